@@ -1,0 +1,5 @@
+# An optimised build for CPUs, with PyTorch's default features.
+fragment(wheel)
+fragment(ccache)
+fragment(fast-linker)
+fragment(no-gpu)
