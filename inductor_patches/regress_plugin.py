@@ -1,0 +1,96 @@
+"""The pytest plugin behind `regress`. It runs in the Python under test.
+
+It appends one JSON line to a journal as each test starts and ends, so that a crash
+loses one test only, and it leaves out the tests that already have a result.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+
+class Recorder:
+    def __init__(self, request: dict[str, Any]) -> None:
+        self.request = request
+        self.outcome = "passed"
+        self.message = ""
+        # pytest redirects descriptor 2 while a test runs.
+        self.stderr = os.dup(2)
+
+    def write(self, **event: object) -> None:
+        with open(self.request["journal"], "a", encoding="utf-8") as journal:
+            journal.write(json.dumps(event) + "\n")
+
+    def start_watchdog(self) -> None:
+        # Unlike a signal handler, this also ends a test that hangs in C++.
+        faulthandler.dump_traceback_later(
+            self.request["timeout"], exit=True, file=self.stderr
+        )
+
+    def pytest_collection(self) -> None:
+        self.start_watchdog()
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self.write(event="not-imported", message=summary(report))
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        only = self.request["only"]
+        chosen = [
+            item
+            for item in session.items
+            if only is None or test_name(item.nodeid) in only
+        ]
+        self.write(event="collected", tests=[test_name(i.nodeid) for i in chosen])
+        done = set(self.request["done"])
+        session.items[:] = [i for i in chosen if test_name(i.nodeid) not in done]
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.outcome, self.message = "passed", ""
+        self.write(event="start", test=test_name(nodeid))
+        self.start_watchdog()
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        # One test reports its setup, call, teardown and every subtest.
+        if self.outcome == "failed":
+            return
+        if report.failed:
+            self.outcome, self.message = "failed", summary(report)
+        elif report.skipped and not hasattr(report, "wasxfail"):
+            if not hasattr(report, "context"):  # Only a subtest has one.
+                self.outcome, self.message = "skipped", summary(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        self.write(
+            event="end",
+            test=test_name(nodeid),
+            outcome=self.outcome,
+            message=self.message,
+        )
+
+
+def test_name(nodeid: str) -> str:
+    return nodeid.partition("::")[2]
+
+
+def summary(report: Any) -> str:
+    """The line of a report that says what went wrong."""
+    if isinstance(report.longrepr, tuple):
+        return str(report.longrepr[2])
+    crash = getattr(report.longrepr, "reprcrash", None)
+    if crash is not None:
+        return str(crash.message).strip().partition("\n")[0]
+    lines = str(report.longrepr).strip().splitlines() or [""]
+    errors = [line[1:].strip() for line in lines if line.startswith("E  ")]
+    return errors[0] if errors else lines[-1]
+
+
+def pytest_configure(config: Any) -> None:
+    # Removed, so that a test which starts pytest does not write to our journal.
+    request = Path(os.environ.pop("INDUCTOR_PATCHES_REGRESS"))
+    recorder = Recorder(json.loads(request.read_text(encoding="utf-8")))
+    config.pluginmanager.register(recorder)
