@@ -6,6 +6,17 @@ set(OVERRIDES_DIR "${CMAKE_CURRENT_LIST_DIR}")
 # with literal values, and looks for each in CMakeCache.txt after configuring.
 function(override name value)
   set(${name} "${value}" CACHE STRING "Set by inductor-patches" FORCE)
+  set_property(GLOBAL APPEND PROPERTY OVERRIDES_NAMES ${name})
+endfunction()
+
+# A plain set() in PyTorch's files hides a cache entry without changing it, so the
+# values that were in force at the end go into the cache too.
+function(overrides_record)
+  get_property(names GLOBAL PROPERTY OVERRIDES_NAMES)
+  foreach(name IN LISTS names)
+    set(INDUCTOR_PATCHES_FINAL_${name} "${${name}}" CACHE INTERNAL "")
+  endforeach()
+  set(INDUCTOR_PATCHES_LOADED "${INDUCTOR_PATCHES_PROFILE}" CACHE INTERNAL "")
 endfunction()
 
 # Includes a fragment of this folder. The tool follows these calls too.
@@ -14,5 +25,4 @@ macro(fragment name)
 endmacro()
 
 include("${OVERRIDES_DIR}/profiles/${INDUCTOR_PATCHES_PROFILE}.cmake")
-set(INDUCTOR_PATCHES_LOADED "${INDUCTOR_PATCHES_PROFILE}"
-    CACHE INTERNAL "The profile whose fragments ran")
+cmake_language(DEFER CALL overrides_record)

@@ -60,9 +60,9 @@ class Recorder:
             return
         if report.failed:
             self.outcome, self.message = "failed", summary(report)
-        elif report.skipped and not hasattr(report, "wasxfail"):
-            if not hasattr(report, "context"):  # Only a subtest has one.
-                self.outcome, self.message = "skipped", summary(report)
+        # Neither an expected failure nor a skipped subtest, which has a context.
+        elif report.skipped and not {"wasxfail", "context"} & set(vars(report)):
+            self.outcome, self.message = "skipped", summary(report)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         self.write(

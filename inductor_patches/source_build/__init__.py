@@ -1,0 +1,1 @@
+"""Compiles a PyTorch source tree into a wheel."""

@@ -1,0 +1,88 @@
+"""The Python that runs the build, and the environment that the wheel is tested in."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shutil
+import site
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from inductor_patches.errors import Error
+from inductor_patches.process import capture
+from inductor_patches.source_build.tree import Tree
+from inductor_patches.targets import find_modules
+
+
+_TEST_PACKAGES = ("pytest", "expecttest", "numpy", "hypothesis", "setuptools", "ninja")
+_REQUIRES = (
+    "import build, json, sys;"
+    "print(json.dumps(sorted(build.ProjectBuilder(sys.argv[1]).build_system_requires)))"
+)
+
+
+def folder_for(tree: Tree, work: Path) -> Path:
+    """One for each tree and Python, so that builds can run side by side."""
+    key = hashlib.sha256(f"{tree.root}\0{sys.executable}".encode()).hexdigest()[:8]
+    return work / "source" / f"{tree.root.name}-{key}"
+
+
+def _create(folder: Path, kind: str) -> Path:
+    """Makes an environment, unless a whole one of this kind is there."""
+    python, mark = folder / "bin" / "python", folder / f"{kind}.done"
+    if not (mark.exists() and python.exists()):
+        shutil.rmtree(folder, ignore_errors=True)
+        options = ["--without-pip"] if kind == "system" else []
+        capture([sys.executable, "-m", "venv", *options, folder])
+        if kind == "system":
+            # --system-site-packages would skip ours, if we are in an environment.
+            ours = [*site.getsitepackages(), site.getusersitepackages()]
+            lines = [f"import site; site.addsitedir({path!r})\n" for path in ours]
+            for packages in folder.glob("lib/python*/site-packages"):
+                (packages / "system.pth").write_text("".join(lines), encoding="utf-8")
+        mark.touch()
+    return python
+
+
+def _install(python: Path, arguments: Sequence[str | Path]) -> None:
+    quiet = ("--quiet", "--disable-pip-version-check", "--no-compile")
+    try:
+        capture([python, "-m", "pip", "install", *quiet, *arguments])
+    except Error as error:
+        raise Error(
+            f"pip could not install into {python.parents[1]}: {error}"
+        ) from None
+
+
+def check_system_packages(tree: Tree, *, testing: bool) -> list[str]:
+    """The problems of building with this Python as it is."""
+    backend = "scikit_build_core" if tree.uses_scikit_build else "setuptools"
+    names = ["build", backend, "pip", *tree.imported_by_build()]
+    if testing:
+        names += ["pytest", "expecttest"]
+    found = find_modules(Path(sys.executable), *names)
+    missing = [name for name in names if found[name] is None]
+    return [f"{sys.executable} cannot import {', '.join(missing)}"] if missing else []
+
+
+def for_building(tree: Tree, folder: Path, system_packages: bool) -> Path:
+    """A lasting environment: with a new one each time, CMake would start afresh."""
+    if system_packages:
+        return Path(sys.executable)
+    python = _create(folder / "build-env", "own")
+    _install(python, ["build"])
+    requires = json.loads(capture([python, "-I", "-c", _REQUIRES, tree.root]).stdout)
+    _install(python, [*requires, "cmake>=3.19", "ninja"])
+    return python
+
+
+def with_wheel(wheel: Path, folder: Path, system_packages: bool) -> Path:
+    """Installs the wheel, and what the tests need. Returns that environment's Python."""
+    python = _create(folder / "env", "system" if system_packages else "own")
+    # A rebuilt wheel can have the version of the one that is installed.
+    _install(python, ["--force-reinstall", "--no-deps", "--no-index", wheel])
+    if not system_packages:
+        _install(python, [wheel, *_TEST_PACKAGES])
+    return python

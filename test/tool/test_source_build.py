@@ -1,0 +1,206 @@
+"""`build-source` from end to end, on a miniature tree, with both real build back ends."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import pytest
+from miniature_torch import make_series, make_tree, STOCK
+
+
+REPO = Path(__file__).resolve().parents[2]
+
+
+class Project:
+    def __init__(self, root, backend="setuptools", hook=""):
+        self.root = root
+        self.tree = make_tree(root / "py torch", backend, hook)
+        self.dist = root / "dist"
+        self.env = {
+            **os.environ,
+            "INDUCTOR_PATCHES_DATA": str(make_series(root / "data")),
+            "CCACHE_DIR": str(root / "ccache"),
+        }
+        self.options = ["--system-packages", "--no-test"]
+
+    def start(self, *args, **variables):
+        command = [sys.executable, "-m", "inductor_patches", "build-source", self.tree]
+        command += ["-o", self.dist, "--work", self.root / "work", *self.options, *args]
+        return subprocess.Popen(
+            command,
+            cwd=REPO,
+            env={**self.env, **variables},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def run(self, *args, status=0, **variables):
+        process = self.start(*args, **variables)
+        output = process.communicate()[0]
+        assert process.returncode == status, output
+        assert "Traceback" not in output or "the build failed" in output
+        return output
+
+    def evaluate(self, expression):
+        (python,) = self.root.glob("work/source/*/env/bin/python")
+        script = f"import torch._dynamo; print({expression})"
+        return subprocess.check_output([python, "-I", "-c", script], text=True).strip()
+
+    def object_times(self):
+        objects = (self.tree / "build" / "caffe2").rglob("*.cpp.o")
+        return {path.name: path.stat().st_mtime_ns for path in objects}
+
+    def assert_untouched(self):
+        assert (self.tree / "torch/_dynamo/__init__.py").read_text() == STOCK
+        assert not (self.tree / "build").exists()
+
+
+@pytest.mark.parametrize("backend", ["setuptools", "scikit-build-core"])
+def test_build_then_rebuild_after_a_python_change(tmp_path, backend):
+    project = Project(tmp_path, backend)
+    if backend == "scikit-build-core":
+        project.options = ["--no-test"]  # Installs what pyproject.toml asks for.
+    (project.tree / "torch" / "old.py").touch()
+    args = ("--profile", "cpu-dev", "--local-version", "Acme-07")
+    output = project.run(*args)
+    assert "Profile cpu-dev is in effect" in output and "step 1 of " in output
+    (wheel,) = project.dist.iterdir()
+    assert wheel.name.startswith("torch-2.6.0+acme.7-")
+    shown = project.evaluate("torch.__version__, torch._dynamo.FIXED, torch.features")
+    assert shown == "2.6.0+acme.7 True []"
+    (log,) = tmp_path.glob("work/source/*/build.log")
+    assert "kernel.cpp" in log.read_text()
+
+    compiled = project.object_times()
+    assert len(compiled) == 2
+    (project.tree / "torch" / "old.py").unlink()
+    with (project.tree / "torch" / "__init__.py").open("a") as file:
+        file.write("edited = 'yes'\n")
+    assert "Configuring" not in project.run(*args, "--jobs", "1")
+    assert project.object_times() == compiled
+    assert project.evaluate("torch.edited") == "yes"
+    assert "torch/old.py" not in zipfile.ZipFile(wheel).namelist()
+
+
+def test_another_profile_leaves_nothing_of_the_first(tmp_path):
+    project = Project(tmp_path)
+    project.run()
+    assert project.evaluate("*torch.features") == "optimised avx2 distributed"
+    project.run("--profile", "cpu-dev")
+    assert project.evaluate("torch.features") == "[]"
+    cpu, dev = (
+        zipfile.ZipFile(*project.dist.glob(f"torch-2.6.0+{label}.patched.h*.whl"))
+        for label in ("cpu", "cpu.dev")
+    )
+    assert "torch/lib/libgloo.so" in set(cpu.namelist()) - set(dev.namelist())
+
+
+def test_the_tests_of_the_series_decide_the_exit_status(tmp_path):
+    project = Project(tmp_path)
+    project.options = []
+    assert "1 passed" in project.run()
+    make_series(tmp_path / "data", expected=False)
+    assert "The tests failed" in project.run(status=1)
+
+
+def test_an_interrupted_build_stops_and_resumes(tmp_path):
+    # A step after the first library, which waits until the test lets it go.
+    hook = """
+    file(WRITE "${CMAKE_BINARY_DIR}/wait.sh" "echo $$ > pid; [ -e go ] || exec sleep 600")
+    add_custom_target(slow ALL sh wait.sh)
+    cmake_language(DEFER CALL add_dependencies slow c10)
+    """
+    project = Project(tmp_path, hook=hook)
+    pid = project.tree / "build" / "pid"
+    process = project.start("--jobs", "1")
+    try:
+        while not (pid.exists() and pid.read_text()):
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.1)
+        assert "another build is running" in project.run(status=1)
+    finally:
+        process.send_signal(signal.SIGTERM)
+        output = process.communicate()[0]
+    assert process.returncode == 130, output
+    status = Path("/proc", pid.read_text().strip(), "status")
+    assert not status.exists() or "zombie" in status.read_text()
+    assert not project.dist.exists()
+
+    compiled = (project.tree / "build/caffe2/libc10.so").stat().st_mtime_ns
+    (project.tree / "build" / "go").touch()
+    assert "Configuring" not in project.run()
+    assert (project.tree / "build/caffe2/libc10.so").stat().st_mtime_ns == compiled
+
+
+def test_a_profile_that_did_not_take_effect_stops_the_build(tmp_path):
+    project = Project(tmp_path, hook="set(USE_DISTRIBUTED ON)")
+    for _ in range(2):  # The cache that failed the check is not resumed.
+        output = project.run("--profile", "cpu-dev", status=1)
+        assert "USE_DISTRIBUTED is ON, not OFF" in output
+    assert not project.dist.exists()
+
+
+def test_a_compiler_error_is_shown(tmp_path):
+    project = Project(tmp_path)
+    (project.tree / "caffe2" / "kernel.cpp").write_text("#error the real cause\n")
+    output = project.run(status=1)
+    assert "the real cause" in output and "build.log" in output
+
+
+def test_someone_elses_cache_goes_only_when_asked(tmp_path):
+    project = Project(tmp_path)
+    cache = project.tree / "build" / "CMakeCache.txt"
+    cache.parent.mkdir()
+    cache.write_text("MINE:BOOL=ON\n")
+    assert "--reconfigure" in project.run(status=1)
+    assert cache.read_text() == "MINE:BOOL=ON\n"
+    assert "is in effect" in project.run("--reconfigure", "--configure-only")
+    assert "MINE" not in cache.read_text() and not project.dist.exists()
+
+
+def test_every_problem_is_reported_before_the_tree_is_touched(tmp_path):
+    project = Project(tmp_path)
+    (project.tree / "third_party" / "fmt" / "LICENSE").unlink()
+    output = project.run(
+        *("--profile", "cuda", "--cuda-arch", "9.0"),
+        status=1,
+        CXX="no-such-compiler",
+        CUDA_HOME=str(tmp_path),
+        USE_CUDA="0",
+    )
+    for problem in (
+        "submodules are missing (third_party/fmt)",
+        "no-such-compiler is not a working C++17 compiler",
+        "nvcc was not found",
+        "USE_CUDA=0 is set",
+    ):
+        assert problem in output
+    project.assert_untouched()
+
+
+@pytest.mark.parametrize(
+    "args, message",
+    [
+        (["--local-version", "my build"], "not a local version label"),
+        (["--jobs", "0"], "1 or more"),
+        (["--cuda-arch", "9.0"], "goes with --profile cuda"),
+        (["--profile", "cuda", "--cuda-arch", "sm_90"], "not a CUDA architecture"),
+        (["--release", "1.0.0"], "not supported"),
+    ],
+)
+def test_bad_arguments(tmp_path, args, message):
+    project = Project(tmp_path)
+    assert message in project.run(*args, status=1)
+    project.assert_untouched()
+
+
+def test_a_conflict_is_reported_before_anything_is_made(tmp_path):
+    project = Project(tmp_path)
+    (project.tree / "torch/_dynamo/__init__.py").write_text("FIXED = None\n")
+    assert "conflicts with" in project.run(status=1)
+    assert not (project.tree / "build").exists()
