@@ -1,0 +1,122 @@
+"""The 2.6.0 series and the overrides against a real source tree, Debian 13's. Compiles nothing."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from inductor_patches import series as catalogue
+from inductor_patches.source_build import profiles
+from inductor_patches.source_build.tree import open_tree
+
+
+REPO = Path(__file__).resolve().parents[2]
+RELEASE = "2.6.0"
+
+
+@pytest.fixture(scope="module")
+def source():
+    """Fetched once, and never written to."""
+    tree = REPO / ".work" / f"debian-pytorch-{RELEASE}"
+    if not tree.exists():
+        if not (shutil.which("apt-get") and Path("/etc/debian_version").exists()):
+            pytest.skip("fetching Debian's source needs apt")
+        subprocess.run([REPO / "scripts" / "fetch-debian-source.sh", tree], check=True)
+    return tree
+
+
+def run(*command, cwd):
+    env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
+    for role in ("AUTHOR", "COMMITTER"):
+        env[f"GIT_{role}_NAME"] = "Test"
+        env[f"GIT_{role}_EMAIL"] = "test@example.invalid"
+    result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout.strip()
+
+
+def tool(*args):
+    return run(sys.executable, "-m", "inductor_patches", *args, cwd=REPO)
+
+
+def applied(tree):
+    patches = json.loads(tool("status", "--json", tree))["patches"]
+    return [patch["name"] for patch in patches if patch["state"] == "applied"]
+
+
+def test_the_tool_and_plain_git_make_the_same_tree(source, tmp_path):
+    series = catalogue.load(RELEASE)
+    assert series.patches
+    tree = tmp_path / "pytorch"
+    shutil.copytree(source, tree, symlinks=True)
+
+    def git(*args):
+        return run(
+            "git", "-c", "core.compression=0", "-c", "gc.auto=0", *args, cwd=tree
+        )
+
+    def snapshot():
+        git("add", "--all", "--force", ".", ":!torch/.inductor-patches")
+        return git("write-tree")
+
+    git("init")
+    stock = snapshot()
+    git("commit", "--quiet", "--message", "Stock")
+    git("tag", "stock")
+
+    tool("apply", tree)
+    assert applied(tree) == series.names
+    assert int(git("rev-list", "--count", "stock..")) == len(series.patches)
+    patched = snapshot()
+    assert patched == git("rev-parse", "HEAD^{tree}") != stock
+    tool("revert", tree)
+    assert snapshot() == stock
+
+    folder = REPO / "patches" / RELEASE
+    git("am", "--keep", *(folder / n for n in catalogue.listed(folder / "series")))
+    for patch in series.patches:
+        for test in patch.tests:
+            assert not (source / test).exists(), f"{test} is one of upstream's names"
+            shutil.copyfile(REPO / test, tree / test)
+    assert snapshot() == patched
+    assert applied(tree) == series.names
+
+    # As Debian ships it, without git.
+    git("reset", "--hard", "stock")
+    aside = tmp_path / "git"
+    for action, expected in (("apply", patched), ("revert", stock)):
+        (tree / ".git").rename(aside)
+        tool(action, tree)
+        aside.rename(tree / ".git")
+        assert snapshot() == expected
+    shutil.rmtree(tree)
+
+
+def test_the_overrides_name_what_the_tree_has(source):
+    options = (source / "CMakeLists.txt").read_text()
+    probes = (source / "cmake/Modules/FindAVX.cmake").read_text()
+    assert re.search(r"^project\(Torch\b", options, re.M)
+    for profile in profiles.NAMES:
+        for name in profiles.load(profile).overrides:
+            if probe := re.fullmatch(r"(C|CXX)_HAS_(\w+)_\d", name):
+                assert f'CHECK_SSE({probe[1]} "{probe[2]}"' in probes
+            else:
+                assert re.search(rf"option\(\s*{name}\s", options), name
+
+    text = (REPO / "CMakeLists-overrides/precompiled-headers.cmake").read_text()
+    files = re.findall(r"^ +([\w/]+\.(?:h|cpp))\)?$", text, re.M)
+    assert files
+    for file in files:
+        assert (source / file).exists() or (source / "aten/src" / file).exists(), file
+
+
+def test_what_preflight_sees_in_debians_tree(source):
+    tree = open_tree(source)
+    assert not tree.uses_scikit_build
+    assert "third_party/onnx" in tree.missing_submodules()
+    assert tree.ignores_build_version()
