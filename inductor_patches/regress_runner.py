@@ -1,4 +1,4 @@
-"""Runs one of upstream's test files in one Python, surviving crashes and hangs."""
+"""Runs one test file in one Python, surviving crashes and hangs."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +34,9 @@ class FileRun:
     collected: list[str] | None = None
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     running: str | None = None
+
+    def having(self, status: str) -> list[str]:
+        return [name for name, got in self.outcomes.items() if got.status == status]
 
     @property
     def finished(self) -> bool:
@@ -87,7 +90,9 @@ class Runner:
         results: Path,
         timeout: float,
         progress: Callable[[str], None],
+        env: Mapping[str, str] | None = None,
     ) -> None:
+        self.env = env or {}
         self.label = label
         self.python = python
         self.timeout = timeout
@@ -108,8 +113,12 @@ class Runner:
         keyword: str | None,
         only: Sequence[str] | None = None,
         fresh: bool = False,
+        first_failure: bool = False,
     ) -> FileRun:
-        """Runs the tests that match `keyword` and, if given, are named in `only`."""
+        """Runs the tests that match `keyword` and, if given, are named in `only`.
+
+        With `first_failure`, the run ends at the first test that fails.
+        """
         content = hashlib.sha256(test_file.read_bytes()).hexdigest()
         key = _digest(str(self.python), str(test_file), content, keyword, only)
         journal = self.folder / f"{test_file.stem}-{key}.jsonl"
@@ -122,12 +131,12 @@ class Runner:
             run = _read_journal(journal)
         if run.finished:
             self.progress(f"{test_file.name} on {self.label}: reusing the results")
-        while not run.finished:
+        while not (run.finished or (first_failure and run.having("failed"))):
             count = "" if only is None else f" {len(only)} of its tests"
             verb = "continuing" if run.outcomes else "running"
             self.progress(f"{test_file.name} on {self.label}: {verb}{count}")
             done = len(run.outcomes)
-            status = self._pytest(test_file, keyword, only, run, journal)
+            status = self._pytest(test_file, keyword, only, run, journal, first_failure)
             run = _read_journal(journal)
             if (
                 status == _USAGE_ERROR
@@ -158,6 +167,7 @@ class Runner:
         only: Sequence[str] | None,
         run: FileRun,
         journal: Path,
+        first_failure: bool,
     ) -> int:
         with journal.open("a", encoding="utf-8") as file:
             file.write("\n")  # Ends a line that was cut off.
@@ -178,6 +188,7 @@ class Runner:
                 "INDUCTOR_PATCHES_REGRESS": str(scratch / "request.json"),
                 # Inductor's cache keys do not cover headers, which a patch may change.
                 "TORCHINDUCTOR_CACHE_DIR": str(self.folder / "inductor-cache"),
+                **self.env,
             }
             # With this set, a test rewrites its expected text instead of failing.
             env.pop("EXPECTTEST_ACCEPT", None)
@@ -189,6 +200,7 @@ class Runner:
                 "--noconftest",
                 *("--assert=plain", "--tb=short", "-p", "no:warnings"),
                 *(["-k", keyword] if keyword else []),
+                *(["-x"] if first_failure else []),
             ]
             with run.log.open("ab") as log:
                 return subprocess.call(

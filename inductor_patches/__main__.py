@@ -1,0 +1,6 @@
+import sys
+
+from inductor_patches.cli import main
+
+
+sys.exit(main())

@@ -1,0 +1,177 @@
+"""edit, save, rebase and check: the commands for those who work on the series."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from inductor_patches import lint, series as catalogue, store, table
+from inductor_patches.cli.common import add_work, command, Commands, progress
+from inductor_patches.cli.proving import exit_status, print_verdicts
+from inductor_patches.errors import Error
+from inductor_patches.plan import Changes
+from inductor_patches.provision import Workspace
+from inductor_patches.rebase import Rebase
+from inductor_patches.release import checked_release
+from inductor_patches.targets import locate
+from inductor_patches.targets.base import Target
+from inductor_patches.targets.wheel import Wheel
+from inductor_patches.testbed import testbed
+from inductor_patches.worktree import WorkTree
+
+
+def register(commands: Commands) -> None:
+    for run in (edit, rebase):
+        parser = command(commands, run.__name__, run)
+        parser.add_argument("release", metavar="RELEASE")
+        parser.add_argument(
+            "--from",
+            dest="source",
+            metavar="TARGET",
+            help="an environment with that release, patched or not (default: download it)",
+        )
+        add_work(parser)
+    resume = parser.add_mutually_exclusive_group()
+    resume.add_argument(
+        "--continue", dest="resume", action="store_true", help="go on after a stop"
+    )
+    resume.add_argument(
+        "--skip", action="store_true", help="leave the conflicting patch out"
+    )
+
+    parser = command(commands, "save", save)
+    parser.add_argument(
+        "releases", nargs="*", metavar="RELEASE", help="default: every work tree"
+    )
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="overwrite a series that has changed since `edit`",
+    )
+    add_work(parser)
+
+    parser = command(commands, "check", check)
+    parser.add_argument(
+        "--stock",
+        action="store_true",
+        help="also apply each series to its stock wheel, in memory",
+    )
+    add_work(parser)
+
+
+def edit(args: argparse.Namespace) -> int:
+    """Make a git work tree with one commit per patch on the stock sources."""
+    store.check_editable()
+    series = catalogue.load(args.release)
+    root = _trees(args) / series.release
+    if not root.exists():
+        tree = WorkTree.create(root, series.release, _source(args))
+        tree.load(series)
+    elif not (tree := WorkTree(root)).is_current(series):
+        if tree.has_unsaved_work():
+            raise Error(
+                f"both {root} and patches/{series.release} have changed; move the work "
+                "tree away, run `edit` again, and cherry-pick your commits"
+            )
+        tree.load(series)
+    progress(f"Edit the commits there, test with {tree.python} -m pytest, then `save`.")
+    print(root)
+    return 0
+
+
+def save(args: argparse.Namespace) -> int:
+    """Export work trees' commits to patches/."""
+    roots = [_trees(args) / release for release in args.releases] or sorted(
+        _trees(args).glob("*")
+    )
+    if not roots:
+        raise Error(
+            f"no work tree in {_trees(args)}; `inductor-patches edit RELEASE` makes one"
+        )
+    for tree in list(map(WorkTree, roots)):
+        if args.releases or tree.has_unsaved_work():
+            changed = tree.save(force=args.force)
+        else:
+            changed = []
+        print(f"{tree.release}: {len(changed) or 'no'} files changed")
+    table.refresh_readme(write=True)
+    return 0
+
+
+def rebase(args: argparse.Namespace) -> int:
+    """Carry the nearest series over to a new release, and drop what it does not need."""
+    store.check_editable()
+    release = checked_release(args.release)
+    root, resuming = _trees(args) / release, args.resume or args.skip
+    if release in catalogue.releases():
+        raise Error(f"{release} has a series already; change it with `edit {release}`")
+    if root.exists() and not resuming:
+        raise Error(
+            f"a rebase is under way in {root}; use --continue or --skip, or delete it"
+        )
+    if resuming:
+        tree = WorkTree(root)
+        source = locate(args.source or tree.setting("source"))
+    else:
+        source = _source(args)
+        tree = WorkTree.create(root, release, source)
+        tree.remember("source", str(source.python or source.root))
+    with testbed(source, progress) as bed:
+        run = Rebase(
+            tree, bed, lambda other, paths: _stock_files(args, other, paths), progress
+        )
+        if resuming:
+            run.resume(args.skip)
+        else:
+            run.start()
+        verdicts = run.run()
+    print_verdicts(verdicts)
+    if status := exit_status(verdicts):
+        print(
+            f"Nothing was saved. Amend or drop the commits in {root}, then use --continue."
+        )
+    else:
+        table.refresh_readme(write=True)
+        print(f"Saved the series of {release}.")
+    return status
+
+
+def check(args: argparse.Namespace) -> int:
+    """Check the patches' messages, the series files and the README's table."""
+    problems = list(lint.stray_files())
+    if table.refresh_readme(write=False):
+        problems.append("the README's patch table is out of date; `save` rewrites it")
+    for series in map(catalogue.load, catalogue.releases()):
+        found = list(lint.problems(series))
+        if args.stock:
+            paths = [path for patch in series.patches for path in patch.paths]
+            found += lint.misfits(series, _stock_files(args, series.release, paths).get)
+        print(
+            f"{series.release}: {len(series.patches)} patches, {len(found) or 'no'} problems",
+            flush=True,
+        )
+        problems += [f"{series.release}: {problem}" for problem in found]
+    if problems:
+        raise Error("\n".join(problems))
+    return 0
+
+
+def _trees(args: argparse.Namespace) -> Path:
+    return Path(args.work) / "trees"
+
+
+def _source(args: argparse.Namespace) -> Target:
+    return locate(
+        args.source or Workspace(args.work, progress).environment(args.release)
+    )
+
+
+def _stock_files(
+    args: argparse.Namespace, release: str, paths: Sequence[str]
+) -> Changes:
+    """From the release's work tree if there is one, or else from its wheel."""
+    if (root := _trees(args) / release).exists():
+        return WorkTree(root).stock_files(paths)
+    with Workspace(args.work, progress).borrowed_wheel(release) as wheel:
+        return Wheel(wheel).stock_files(paths)

@@ -1,0 +1,108 @@
+"""verify, test and overlay."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from inductor_patches import testbed, verify as proof
+from inductor_patches.cli.common import (
+    add_json,
+    add_only,
+    add_target,
+    command,
+    Commands,
+    print_table,
+    progress,
+)
+from inductor_patches.overlay import Overlay, python_of
+from inductor_patches.targets import locate
+
+
+SOME_NOT_RUN = 3  # an exit status; 2 is argparse's
+
+
+def register(commands: Commands) -> None:
+    parser = command(commands, "verify", verify)
+    add_target(parser)
+    add_only(parser)
+    add_json(parser)
+
+    parser = command(commands, "test", test)
+    add_target(parser)
+    add_only(parser)
+    parser.add_argument(
+        "--overlay",
+        action="store_true",
+        help="test a patched temporary copy of TARGET's torch",
+    )
+    add_test_options(parser)
+
+    parser = command(commands, "overlay", overlay)
+    add_target(parser)
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("--stock", action="store_true", help="leave the copy unpatched")
+    add_only(parser)
+
+
+def add_test_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--slow", action="store_true", help="run the long sweeps whole")
+    parser.epilog = "Arguments after `--` go to pytest."
+    parser.set_defaults(passed_on=[])
+
+
+def verify(args: argparse.Namespace) -> int:
+    """Prove each patch on a temporary copy of TARGET's torch."""
+    target = locate(args.target, args.release)
+    series = target.series()
+    patches = testbed.patches_with_tests(series, args.only)
+    with testbed.testbed(target, progress) as bed:
+        verdicts = list(proof.verify(bed, series, patches, progress))
+    if args.json:
+        report = {"target": str(target.root), "release": series.release}
+        print(json.dumps({**report, "patches": list(map(asdict, verdicts))}, indent=2))
+    else:
+        print(f"torch {series.release}, {target.kind} {target.root}")
+        print_verdicts(verdicts)
+    return exit_status(verdicts)
+
+
+def test(args: argparse.Namespace) -> int:
+    """Run the series' tests on TARGET's torch."""
+    target = locate(args.target, args.release)
+    series = target.series()
+    patches = testbed.patches_with_tests(series, args.only)
+    if not args.overlay:
+        return testbed.run_tests(python_of(target), patches, args.passed_on, args.slow)
+    with testbed.testbed(target, progress) as bed:
+        bed.overlay.set_patches(series.patches)
+        return testbed.run_tests(bed.overlay.python, patches, args.passed_on, args.slow)
+
+
+def overlay(args: argparse.Namespace) -> int:
+    """Make a patched copy of TARGET's torch in DIR, which DIR/python runs."""
+    target = locate(args.target, args.release)
+    patches = [] if args.stock else target.series().select(args.only)
+    copy = Overlay.create(target, args.folder)
+    copy.set_patches(patches)
+    print(copy.python)
+    return 0
+
+
+def print_verdicts(verdicts: Sequence[proof.Verdict]) -> None:
+    labels = {proof.FIXED_UPSTREAM: "already fixed upstream", proof.NOT_RUN: "not run"}
+    rows = [(v.name, labels.get(v.result, v.result), v.reason) for v in verdicts]
+    print_table(rows)
+    counts = Counter(label for _, label, _ in rows)
+    print(", ".join(f"{count} {label}" for label, count in counts.items()), flush=True)
+
+
+def exit_status(verdicts: Sequence[proof.Verdict]) -> int:
+    results = {verdict.result for verdict in verdicts}
+    if proof.BROKEN in results:
+        return 1
+    return SOME_NOT_RUN if proof.NOT_RUN in results else 0

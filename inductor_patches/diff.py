@@ -1,0 +1,174 @@
+"""Reads git's unified diffs and applies them in memory.
+
+A slim container has neither git nor patch, so the tool does this itself. Context must
+match exactly, line endings aside. A hunk may move, but it is never fuzzed.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from inductor_patches.errors import Error
+
+
+_FILE = re.compile(rb"^diff --git a/(\S+) b/(\S+)\n", re.MULTILINE)
+_INDEX = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
+_HUNK = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_UNSUPPORTED = re.compile(rb"^(old mode|rename|copy|GIT binary|Binary)", re.MULTILINE)
+_OPPOSITE = {b"+": b"-", b"-": b"+", b" ": b" "}
+
+
+class Mismatch(Exception):
+    """The file lacks the lines that the diff expects."""
+
+
+@dataclass(frozen=True)
+class Hunk:
+    old_start: int
+    new_start: int
+    lines: tuple[tuple[bytes, bytes], ...]  # (b" ", b"-" or b"+", the line)
+
+    def reversed(self) -> Hunk:
+        lines = tuple((_OPPOSITE[sign], line) for sign, line in self.lines)
+        return Hunk(self.new_start, self.old_start, lines)
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    path: str
+    old_blob: str | None  # None where the file does not exist
+    new_blob: str | None
+    hunks: tuple[Hunk, ...]
+
+    def reversed(self) -> FileDiff:
+        hunks = tuple(hunk.reversed() for hunk in self.hunks)
+        return FileDiff(self.path, self.new_blob, self.old_blob, hunks)
+
+    def apply(self, content: bytes | None) -> bytes | None:
+        if self.old_blob is None and content is not None:
+            raise Mismatch("the file exists already")
+        if self.old_blob is not None and content is None:
+            raise Mismatch("the file is missing")
+        result = _apply_hunks(self.hunks, content or b"")
+        if self.new_blob is not None:
+            return result
+        if result:
+            raise Mismatch("the file has lines that the patch does not know")
+        return None
+
+
+def blob_id(content: bytes) -> str:
+    """The name that git gives this content."""
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+
+def with_lf(content: bytes) -> bytes:
+    return content.replace(b"\r\n", b"\n")
+
+
+def line_ending(content: bytes) -> bytes:
+    return b"\r\n" if 2 * content.count(b"\r\n") > content.count(b"\n") else b"\n"
+
+
+def checked_path(path: str) -> str:
+    """Refuse a path that would lead out of the folder it is relative to."""
+    parts = PurePosixPath(path).parts
+    if not parts or parts[0] == "/" or ".." in parts or ".git" in parts:
+        raise Error(f"{path!r} is not a path inside the tree")
+    return path
+
+
+def split_message(text: bytes) -> tuple[bytes, bytes]:
+    """Split a patch into what precedes the diff, and the diff."""
+    first = _FILE.search(text)
+    if first is None:
+        raise Error("it changes no file")
+    return text[: first.start()], text[first.start() :]
+
+
+def parse(text: bytes) -> tuple[FileDiff, ...]:
+    parts = _FILE.split(text)[1:]
+    return tuple(
+        _parse_file(checked_path(path.decode()), body)
+        for path, body in zip(parts[1::3], parts[2::3])
+    )
+
+
+def _parse_file(path: str, body: bytes) -> FileDiff:
+    header, start, rest = body.partition(b"\n@@ ")
+    index = _INDEX.search(header)
+    if index is None or _UNSUPPORTED.search(header):
+        raise Error(f"{path}: only text changes are supported, not renames or modes")
+    old, new = (blob.decode() if blob.strip(b"0") else None for blob in index.groups())
+    lines = _split_lines(start[1:] + rest)[::-1]
+    hunks = []
+    while lines and (head := _HUNK.match(lines.pop())):
+        old_start, old_left, new_start, new_left = (int(n or 1) for n in head.groups())
+        changes = []
+        while old_left > 0 or new_left > 0:
+            if not lines or lines[-1][:1] not in _OPPOSITE:
+                raise Error(f"{path}: the hunk at line {old_start} is cut off")
+            line = lines.pop()
+            sign, line = line[:1], line[1:]
+            if lines and lines[-1].startswith(b"\\"):  # "No newline at end of file"
+                lines.pop()
+                line = line[:-1]
+            changes.append((sign, line))
+            old_left -= sign != b"+"
+            new_left -= sign != b"-"
+        hunks.append(Hunk(old_start, new_start, tuple(changes)))
+    if b"".join(lines).strip():
+        raise Error(f"{path}: there is text after the last hunk")
+    return FileDiff(path, old, new, tuple(hunks))
+
+
+def _split_lines(content: bytes) -> list[bytes]:
+    # Not splitlines(), which also breaks at a lone carriage return.
+    *whole, last = content.split(b"\n")
+    return [line + b"\n" for line in whole] + ([last] if last else [])
+
+
+def _apply_hunks(hunks: tuple[Hunk, ...], content: bytes) -> bytes:
+    lines, plain = _split_lines(content), _split_lines(with_lf(content))
+    ending = line_ending(content)
+    result: list[bytes] = []
+    done = shift = 0
+    for hunk in hunks:
+        expected = max(hunk.old_start - 1, 0)
+        at = _locate(hunk, plain, done, expected + shift)
+        shift = at - expected
+        result += lines[done:at]
+        for sign, line in hunk.lines:
+            if sign == b"+":
+                result.append(line.replace(b"\n", ending))
+            else:
+                if sign == b" ":
+                    result.append(lines[at])
+                at += 1
+        done = at
+    return b"".join(result + lines[done:])
+
+
+def _locate(hunk: Hunk, lines: list[bytes], first: int, expected: int) -> int:
+    """The place nearest to `expected`, from `first` on, that has the hunk's lines."""
+    wanted = [line for sign, line in hunk.lines if sign != b"+"]
+    last = len(lines) - len(wanted)
+    # A hunk with no context on one side belongs at that end of the file.
+    if hunk.lines[-1][0] != b" ":
+        first = max(first, last)
+    if hunk.lines[0][0] != b" ":
+        last = min(last, 0)
+    if first <= expected <= last and lines[expected : expected + len(wanted)] == wanted:
+        return expected
+    places = [
+        at
+        for at in range(first, last + 1)
+        if not wanted
+        or (lines[at] == wanted[0] and lines[at : at + len(wanted)] == wanted)
+    ]
+    if not places:
+        raise Mismatch(f"the lines near line {hunk.old_start} have been changed")
+    return min(places, key=lambda at: abs(at - expected))

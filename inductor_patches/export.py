@@ -1,0 +1,194 @@
+"""Turns a series into branches of the user's checkout that are ready to submit. Never pushes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from inductor_patches import pull_request, series as catalogue
+from inductor_patches.errors import Error
+from inductor_patches.git import Git, NewCommit
+from inductor_patches.head import Head
+from inductor_patches.merging import MergingPlan
+from inductor_patches.patch import Patch, trailer_values
+from inductor_patches.series import Series
+from inductor_patches.transaction import locked
+
+
+STACK_LIMIT = 9  # upstream's AI policy: fewer than ten pull requests
+# What the last export put on each branch, to tell the user's own work from ours.
+_EXPORTED = "refs/inductor-patches/v1/exported"
+_BINDING = re.compile(
+    r"^(?:ghstack-[\w-]+|Pull[ -]Request(?:[ -]resolved)?): .*", re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    series: Series
+    base: str
+    prefix: str  # of the branch names
+    only: Sequence[str] | None = None
+    separate: bool = False
+    reset_author: bool = False
+    force: bool = False
+
+
+@dataclass
+class Exported:
+    branches: dict[str, list[str]] = field(default_factory=dict)  # with their patches
+    left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+    texts: dict[str, str] = field(default_factory=dict)
+
+
+def export(root: Path, request: Request) -> Exported:
+    git, series = Git(root), request.series
+    with locked(root) as lock:
+        Head(git, lock).recover()
+        if (base := git.commit_of(request.base)) is None:
+            raise Error(
+                f"{root} has no branch {request.base!r}; name the base with --base"
+            )
+        result = Exported(left_out=_left_out(git, base, request))
+        wanted = [
+            p for p in series.select(request.only) if p.name not in result.left_out
+        ]
+        if request.separate:
+            stacks = {
+                p.name: [q for q in series.closure([p.name]) if q in wanted]
+                for p in wanted
+            }
+        elif len(wanted) > STACK_LIMIT:
+            raise Error(
+                f"upstream takes stacks of at most {STACK_LIMIT} pull requests, and this "
+                f"one has {len(wanted)}; choose some with --only, or use --separate"
+            )
+        else:
+            stacks = {"stack": wanted} if wanted else {}
+
+        tips: dict[str, str] = {}
+        made: dict[tuple[str, ...], str] = {
+            (): base
+        }  # branches share their common start
+        for suffix, patches in stacks.items():
+            branch = f"{request.prefix}/{suffix}"
+            _check_replaceable(git, branch, base, request.force)
+            bindings = {} if request.separate else _bindings(git, branch, base)
+            plan = MergingPlan(git, base, series)
+            names: tuple[str, ...] = ()
+            for patch in patches:
+                message = pull_request.commit_message(
+                    patch, bindings.get(patch.name, ())
+                )
+                author = None if request.reset_author else patch.author
+                commit = NewCommit(message, plan.apply(patch), author, patch.date)
+                parent, names = made[names], (*names, patch.name)
+                if names not in made:
+                    made[names] = git.write_commits(parent, [commit])
+            tips[branch], result.branches[branch] = made[names], list(names)
+        _move_branches(git, tips)
+
+    for patch in wanted:
+        below = [p.subject for p in wanted if p.name in patch.depends_on]
+        result.texts[patch.name] = pull_request.text(patch, below)
+    return result
+
+
+def _left_out(git: Git, base: str, request: Request) -> dict[str, str]:
+    series = request.series
+    newest = catalogue.load(catalogue.releases()[-1])
+    selected = series.select(request.only)
+    present = MergingPlan(git, base, series).peel(series.patches)
+    reasons = {}
+    for patch in selected:
+        if patch in present or _merges_to_nothing(git, base, series, patch):
+            reasons[patch.name] = f"{request.base} has it already"
+        elif patch.name in (request.only or ()):
+            continue
+        elif merged := patch.trailers("Backport-of"):
+            reasons[patch.name] = f"a backport of {merged[0]}"
+        elif patch.name in newest.fixed_upstream:
+            reasons[patch.name] = f"fixed upstream by {newest.release}"
+    return reasons
+
+
+def _merges_to_nothing(git: Git, base: str, series: Series, patch: Patch) -> bool:
+    try:
+        return not MergingPlan(git, base, series).apply(patch).keys() & set(patch.paths)
+    except Error:
+        return False
+
+
+def _check_replaceable(git: Git, branch: str, base: str, force: bool) -> None:
+    ref = f"refs/heads/{branch}"
+    if not git("check-ref-format", "--normalize", ref, ok=(0, 1)):
+        raise Error(f"{branch!r} cannot be the name of a branch")
+    if git.commit_of(ref) is None:
+        return
+    in_use = git("worktree", "list", "--porcelain").splitlines()
+    if f"branch {ref}" in in_use and git.current_branch() != ref:
+        raise Error(f"{branch} is checked out in another work tree; export from there")
+    # `git cherry` compares changes, so ghstack's rewording and a rebase do not count.
+    last = git.commit_of(f"{_EXPORTED}/{branch}") or base
+    own = [
+        row
+        for row in git("cherry", "-v", last, ref, base).splitlines()
+        if row[0] == "+"
+    ]
+    if own and not force:
+        raise Error(
+            f"{branch} has changes that no export made ({own[0].split(' ', 2)[2]}); "
+            "use another --prefix, or --force to drop them"
+        )
+
+
+def _bindings(git: Git, branch: str, base: str) -> dict[str, list[str]]:
+    """The trailers that tie each patch to the pull request that ghstack opened for it.
+
+    They come from the branch or, if that is gone, from the user's own ghstack branches.
+    """
+    me = (
+        git("var", "GIT_COMMITTER_IDENT", env=git.identity)
+        .partition("<")[2]
+        .partition(">")[0]
+    )
+    listing = git(
+        "for-each-ref",
+        "--sort=committerdate",
+        "--format=%(committeremail)%(contents)%00",
+        "refs/remotes/*/gh/*/*/orig",
+    )
+    messages = [m for m in listing.split("\0") if m.lstrip().startswith(f"<{me}>")]
+    if git.commit_of(f"refs/heads/{branch}"):
+        messages += [
+            message for _, message in git.messages(f"{base}..refs/heads/{branch}")
+        ]
+    return {
+        name: lines
+        for message in messages
+        for name in trailer_values(message, "Patch-name")
+        if (lines := _BINDING.findall(message))
+    }
+
+
+def _move_branches(git: Git, tips: dict[str, str]) -> None:
+    current = git.current_branch()
+    updates = []
+    for branch, tip in tips.items():
+        ref = f"refs/heads/{branch}"
+        if ref == current:
+            # The new base may differ in anything, so let git do it. It keeps local changes.
+            git.refuse_unfinished_operation()
+            git("reset", "--quiet", "--keep", tip, env=git.identity)
+        else:
+            updates.append(f"update {ref} {tip}\n")
+        updates.append(f"update {_EXPORTED}/{branch} {tip}\n")
+    git(
+        "update-ref",
+        "-m",
+        "inductor-patches export",
+        "--stdin",
+        stdin="".join(updates).encode(),
+    )

@@ -1,0 +1,128 @@
+"""Computes, in memory, the new content of each file that patches touch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Callable, Optional
+
+from inductor_patches.diff import FileDiff, Mismatch, with_lf
+from inductor_patches.errors import Conflict
+from inductor_patches.patch import Patch
+from inductor_patches.series import Series
+
+
+Content = Optional[bytes]  # None: the file does not exist
+Reader = Callable[[str], Content]
+Changes = dict[str, Content]
+
+APPLIED, MISSING, NOT_NEEDED, CONFLICT = "applied", "missing", "not-needed", "conflict"
+OLDER = "another version of it is applied"
+
+
+class Plan:
+    """A source tree's files with changes on top. Nothing is written."""
+
+    def __init__(self, read: Reader, *, with_tests: bool) -> None:
+        self._read = read
+        self.with_tests = with_tests
+        self.changes: Changes = {}
+
+    def read(self, path: str) -> Content:
+        return self.changes[path] if path in self.changes else self._read(path)
+
+    def fork(self) -> Plan:
+        return Plan(self.read, with_tests=self.with_tests)
+
+    def edit(self, patch: Patch, file: FileDiff) -> Content:
+        """The file's content with this part of the patch."""
+        return file.apply(self.read(file.path))
+
+    def apply(self, patch: Patch) -> Changes:
+        """Add a patch, whole or not at all, and return what it changed."""
+        changes: Changes = {}
+        for file in patch.files:
+            try:
+                changes[file.path] = self.edit(patch, file)
+            except Mismatch as mismatch:
+                raise Conflict(patch.name, file.path, str(mismatch)) from None
+        for path, test in patch.tests.items() if self.with_tests else ():
+            if (present := self.read(path)) is None:
+                changes[path] = test
+            elif with_lf(present) != test:
+                raise Conflict(patch.name, path, "another file has this test's name")
+        changes = {p: new for p, new in changes.items() if new != self.read(p)}
+        self.changes.update(changes)
+        return changes
+
+    def peel(self, patches: Iterable[Patch]) -> list[Patch]:
+        """Take out those of the patches that the files hold, and return them in order.
+
+        This recognises patches that came by another road: `patch`, a squashed
+        commit, or a build from a patched checkout.
+        """
+        found: list[Patch] = []
+        for patch in reversed(list(patches)):
+            try:
+                changes = {
+                    file.path: file.reversed().apply(self.read(file.path))
+                    for file in patch.files
+                }
+            except Mismatch:
+                continue
+            for path, test in patch.tests.items() if self.with_tests else ():
+                if with_lf(self.read(path) or b"") == test:
+                    changes[path] = None
+            self.changes.update(changes)
+            found.insert(0, patch)
+        return found
+
+
+@dataclass(frozen=True)
+class PatchState:
+    name: str
+    state: str
+    detail: str = ""
+
+
+@dataclass
+class Status:
+    release: str
+    patches: list[PatchState]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Outcome:
+    """What an apply or a revert did, or would do."""
+
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def patch_states(
+    series: Series, stock: Plan, known: Mapping[str, PatchState]
+) -> list[PatchState]:
+    """The `known` states, and for the other patches whether they would fit `stock`."""
+    states: dict[str, PatchState] = {}
+    for patch in series.patches:
+        state = known.get(patch.name, PatchState(patch.name, MISSING))
+        try:
+            stock.apply(patch)
+        except Conflict as conflict:
+            if state.state == MISSING:
+                detail = f"{conflict.path}: {conflict.reason}"
+                state = PatchState(patch.name, CONFLICT, detail)
+        for name in patch.depends_on if state.state == MISSING else ():
+            if name in states and states[name].state == CONFLICT:
+                state = PatchState(patch.name, CONFLICT, f"it depends on {name}")
+        states[patch.name] = state
+    for name in series.fixed_upstream:
+        states[name] = PatchState(name, NOT_NEEDED, "fixed upstream")
+    for name, state in known.items():
+        if name not in series.names and state.state != CONFLICT:
+            states[name] = PatchState(name, APPLIED, "no longer in the series")
+    return list(states.values())

@@ -1,0 +1,1 @@
+"""Scripts that run in the target's Python. They import nothing of this package."""

@@ -1,0 +1,251 @@
+"""Decides what to write into files that carry a record: an environment's, a wheel's, a tree's."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Callable, Optional
+
+from inductor_patches import series as catalogue
+from inductor_patches.errors import Error
+from inductor_patches.patch import Patch
+from inductor_patches.plan import (
+    APPLIED,
+    Changes,
+    CONFLICT,
+    Content,
+    MISSING,
+    OLDER,
+    Outcome,
+    patch_states,
+    PatchState,
+    Plan,
+    Status,
+)
+from inductor_patches.record import original_path, RECORD, Record, Replaced
+from inductor_patches.release import installed_version, release_of, source_version
+from inductor_patches.series import Series
+from inductor_patches.transaction import digest, File
+
+
+Writes = dict[str, Optional[File]]
+# Given the files that are about to be replaced, more files that must change with them.
+Derive = Callable[[Writes], Writes]
+
+
+def installed_path(path: str) -> str:
+    """Where a wheel has a file of the source tree."""
+    if path.startswith("torch/csrc/") and path.endswith(".h"):
+        return f"torch/include/{path}"
+    return path
+
+
+def source_path(path: str) -> str:
+    return path.removeprefix("torch/include/")
+
+
+def is_bytecode(path: str) -> bool:
+    return path.endswith(".pyc")
+
+
+class RecordedFiles:
+    """A snapshot of the files, split into stock torch and what was applied to it."""
+
+    def __init__(self, read: Callable[[str], File | None], *, installed: bool) -> None:
+        self.read = cache(read)
+        self.installed = installed
+        self.version = (
+            installed_version(self._content("torch/version.py"))
+            if installed
+            else source_version(self._content("version.txt"))
+        )
+        text = self._content(RECORD)
+        self.record = None if text is None else Record.parse(text)
+        self.notes: list[str] = []
+        self.originals: Writes = {}  # of the files that we have replaced
+        self.applied: dict[str, str] = {}  # name: digest
+        self.edited: list[str] = []  # patched by us, then changed by someone else
+        self.restored: list[str] = []  # patched by us, then put back by someone else
+        if self.record:
+            self._compare(self.record)
+
+    def series(self, named: str | None) -> Series:
+        if named is None and self.record and self.applied:
+            return catalogue.load(self.record.release)
+        return catalogue.load_for(self.version, named)
+
+    def status(self, named: str | None) -> Status:
+        series = self.series(named)
+        stock, applied = self._stock(series)
+        known = {name: PatchState(name, APPLIED) for name in applied}
+        for patch in series.patches:
+            paths = {self._place(path) for path in (*patch.paths, *patch.tests)}
+            if patch.name not in applied:
+                continue
+            if edited := sorted(paths.intersection(self.edited)):
+                detail = f"{edited[0]} was changed after it was patched"
+                known[patch.name] = PatchState(patch.name, CONFLICT, detail)
+            elif restored := sorted(paths.intersection(self.restored)):
+                detail = f"{restored[0]} is stock again"
+                known[patch.name] = PatchState(patch.name, MISSING, detail)
+            elif applied[patch.name] != patch.digest:
+                known[patch.name] = PatchState(patch.name, MISSING, OLDER)
+        states = patch_states(series, stock.fork(), known)
+        return Status(series.release, states, self.notes)
+
+    def stock_changes(self, series: Series | None) -> Changes:
+        """What turns these files into stock torch, by their paths in a source tree."""
+        self._refuse_edits()
+        return self._stock(series)[0].changes
+
+    def stock_files(self, paths: Iterable[str]) -> Changes:
+        stock = self._stock(self.series_if_any(None))[0]
+        return {path: stock.read(path) for path in paths}
+
+    def apply(
+        self, series: Series, only: Iterable[str] | None, derive: Derive | None = None
+    ) -> tuple[Writes, Outcome]:
+        self._refuse_edits()
+        stock, applied = self._stock(series)
+        patches = series.closure([*(p.name for p in series.select(only)), *applied])
+        plan = stock.fork()
+        for patch in patches:
+            plan.apply(patch)
+        wanted = {patch.name: patch.digest for patch in patches}
+        kept = [n for n in wanted if applied.get(n) == wanted[n] and not self.restored]
+        outcome = Outcome(
+            added=[name for name in wanted if name not in kept],
+            removed=[name for name in applied if name not in wanted],
+            kept=kept,
+        )
+        if wanted and not (outcome.added or outcome.removed):
+            return {}, outcome
+        return self._writes(series.release, patches, stock, plan, outcome, derive)
+
+    def revert(
+        self, named: str | None, derive: Derive | None
+    ) -> tuple[Writes, Outcome]:
+        self._refuse_edits()
+        stock, applied = self._stock(self.series_if_any(named))
+        outcome = Outcome(removed=list(applied))
+        return self._writes("", [], stock, stock.fork(), outcome, derive)
+
+    def series_if_any(self, named: str | None) -> Series | None:
+        """Reverting needs no series; one only helps to recognise unrecorded patches."""
+        release = named or release_of(self.version or "")
+        unrecorded = not self.applied and release in catalogue.releases()
+        return self.series(named) if named or unrecorded else None
+
+    def _content(self, path: str) -> Content:
+        file = self.read(path)
+        return None if file is None else file.data
+
+    def _place(self, path: str) -> str:
+        return installed_path(path) if self.installed else path
+
+    def _compare(self, record: Record) -> None:
+        ours = []
+        for path, file in record.files.items():
+            now = digest(self._content(path))
+            if is_bytecode(path):  # Python rewrites these as it likes
+                continue
+            if now == file.patched:
+                ours.append(path)
+            else:
+                (self.restored if now == file.original else self.edited).append(path)
+        intact = self.edited or any(record.files[path].original for path in ours)
+        if record.torch_version == self.version and (intact or not self.restored):
+            self.applied = dict(record.patches)
+            self.originals = {p: self._original(p, f) for p, f in record.files.items()}
+            return
+        self.notes.append("torch was reinstalled or upgraded after it was patched")
+        self.originals = {p: None for p in ours if record.files[p].original is None}
+        self.edited, self.restored = [], []
+
+    def _original(self, path: str, file: Replaced) -> File | None:
+        data = self._content(original_path(path)) if file.original else None
+        if digest(data) != file.original:
+            if is_bytecode(path):
+                return None
+            raise Error(f"{original_path(path)} is missing or damaged; reinstall torch")
+        return None if data is None else File(data, file.mode, file.mtime_ns, file.link)
+
+    def _refuse_edits(self) -> None:
+        if self.edited:
+            raise Error(
+                f"{', '.join(self.edited)} changed after being patched, and going on "
+                "would lose that change; undo it, or reinstall torch"
+            )
+
+    def _stock(self, series: Series | None) -> tuple[Plan, dict[str, str]]:
+        stock = Plan(
+            lambda path: self._content(self._place(path)), with_tests=not self.installed
+        )
+        for path, file in self.originals.items():
+            if not is_bytecode(path):
+                stock.changes[source_path(path)] = None if file is None else file.data
+        others = (
+            [p for p in series.patches if p.name not in self.applied] if series else []
+        )
+        return stock, {**{p.name: p.digest for p in stock.peel(others)}, **self.applied}
+
+    def _stock_file(self, path: str, content: Content) -> File | None:
+        if content is None:
+            return None
+        file = self.originals[path] if path in self.originals else self.read(path)
+        if file and file.data == content:
+            return file
+        return File(content, file.mode) if file else File(content)
+
+    def _writes(
+        self,
+        release: str,
+        patches: Sequence[Patch],
+        stock: Plan,
+        plan: Plan,
+        outcome: Outcome,
+        derive: Derive | None,
+    ) -> tuple[Writes, Outcome]:
+        now = time.time_ns()
+        files: Writes = {}
+        originals: Writes = {}
+        for source in sorted({*stock.changes, *plan.changes}):
+            path, content = self._place(source), plan.read(source)
+            file = original = self._stock_file(path, stock.read(source))
+            if content != stock.read(source):
+                originals[path] = original
+                mode = original.mode if original else 0o644
+                file = None if content is None else File(content, mode)
+            if content != self._content(path):
+                files[path] = file and replace(file, mtime_ns=file.mtime_ns or now)
+        outcome.paths, outcome.notes = list(files), list(self.notes)
+
+        replaced = {
+            p: Replaced.of(f, plan.read(source_path(p))) for p, f in originals.items()
+        }
+        derived = derive(files) if derive else {}
+        for path in sorted(filter(is_bytecode, {*derived, *self.originals})):
+            module = module_of(path)
+            if module in originals and (
+                path in self.originals or module not in self.originals
+            ):
+                originals[path] = self.originals.get(path, self.read(path))
+                replaced[path] = Replaced.of(originals[path], None)
+
+        writes: Writes = dict.fromkeys(self.record.own_paths if self.record else ())
+        if patches:
+            applied = {patch.name: patch.digest for patch in patches}
+            record = Record(release, self.version, applied, replaced)
+            writes.update(
+                {original_path(p): File(f.data) for p, f in originals.items() if f}
+            )
+            writes[RECORD] = File(record.dump())
+        writes = {p: f for p, f in writes.items() if (f and f.data) != self._content(p)}
+        return {**writes, **files, **derived}, outcome
+
+
+def module_of(bytecode: str) -> str:
+    folder, _, name = bytecode.rpartition("/__pycache__/")
+    return f"{folder}/{name.partition('.')[0]}.py"

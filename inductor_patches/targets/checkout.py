@@ -1,0 +1,271 @@
+"""A git checkout. Each patch is a commit, and the commits' trailers are the record."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Callable
+
+from inductor_patches import series as catalogue
+from inductor_patches.errors import Conflict
+from inductor_patches.git import Git, NewCommit
+from inductor_patches.head import Head
+from inductor_patches.merging import MergingPlan
+from inductor_patches.patch import Patch, trailer_values
+from inductor_patches.plan import (
+    APPLIED,
+    Changes,
+    MISSING,
+    OLDER,
+    Outcome,
+    patch_states,
+    PatchState,
+    Plan,
+    Status,
+)
+from inductor_patches.release import installed_version, release_of, source_version
+from inductor_patches.series import Series
+from inductor_patches.targets.base import INTERRUPTED, RECOVERED, Target
+from inductor_patches.transaction import check_format, locked, read_bytes
+
+
+FORMAT = 1
+TRAILER = "Inductor-patches"
+# PyTorch's whole history takes seconds to read. Older commits are recognised by content.
+SEARCH_DEPTH = 5000
+
+
+@dataclass(frozen=True)
+class PatchCommit:
+    commit: str
+    name: str
+    subject: str
+    release: str | None  # None if plain git made the commit
+    digest: str | None
+
+
+@dataclass
+class Move:
+    """New commits on top of `base`, which is HEAD or lies just below our own commits."""
+
+    base: str
+    commits: list[NewCommit]
+    outcome: Outcome
+
+
+class Checkout(Target):
+    kind = "checkout"
+
+    @cached_property
+    def git(self) -> Git:
+        return Git(self.root)
+
+    def version(self) -> str | None:
+        return source_version(
+            read_bytes(self.root / "version.txt")
+        ) or installed_version(read_bytes(self.root / "torch" / "version.py"))
+
+    def series(self) -> Series:
+        with locked(self.root) as lock:
+            return self._series(self._applied(Head(self.git, lock).commit())[0])
+
+    def status(self) -> Status:
+        with locked(self.root) as lock:
+            head = Head(self.git, lock)
+            commits, _ = self._applied(head.commit())
+            series = self._series(commits)
+            current = self._current(head.commit(), series, commits)
+            known = {c.name: PatchState(c.name, MISSING, OLDER) for c in commits}
+            known.update({name: PatchState(name, APPLIED) for name in current})
+            stock = MergingPlan(self.git, head.commit(), series)
+            stock.changes.update(self._stock(head.commit(), series).changes)
+            notes = [INTERRUPTED] if head.interrupted() else []
+            return Status(series.release, patch_states(series, stock, known), notes)
+
+    def stock_changes(self) -> Changes:
+        with locked(self.root) as lock:
+            return self._stock(
+                Head(self.git, lock).commit(), self._series_if_any()
+            ).changes
+
+    def apply(
+        self, only: Sequence[str] | None = None, dry_run: bool = False
+    ) -> Outcome:
+        return self._change(lambda head: self._plan_apply(head, only), "apply", dry_run)
+
+    def revert(self, dry_run: bool = False) -> Outcome:
+        return self._change(self._plan_revert, "revert", dry_run)
+
+    def _change(
+        self, decide: Callable[[str], Move], reason: str, dry_run: bool
+    ) -> Outcome:
+        with locked(self.root) as lock:
+            head = Head(self.git, lock)
+            if not dry_run and head.recover():
+                notes = [RECOVERED]
+            else:
+                notes = [INTERRUPTED] if head.interrupted() else []
+            move = decide(head.commit())
+            paths = {path for commit in move.commits for path in commit.changes}
+            paths.update(self.git.changed_paths(move.base, head.commit()))
+            move.outcome.paths, move.outcome.notes = sorted(paths), notes
+            if paths:
+                head.check(move.outcome.paths)
+                if not dry_run:
+                    head.move(self.git.write_commits(move.base, move.commits), reason)
+            return move.outcome
+
+    def _plan_apply(self, head: str, only: Sequence[str] | None) -> Move:
+        commits, _ = self._applied(head)
+        series = self._series(commits)
+        current = self._current(head, series, commits)
+        names = [p.name for p in series.select(only)] + [c.name for c in commits]
+        # From the first outdated commit on, they are all taken out and made anew.
+        stale = next(
+            (i for i, c in enumerate(commits) if c.name not in current), len(commits)
+        )
+        move, plan = self._take_out(head, series, commits[stale:])
+        current -= {commit.name for commit in commits[stale:]}
+        for patch in series.closure(names):
+            if patch.name not in current and (changes := plan.apply(patch)):
+                move.commits.append(_commit_for(patch, series, changes))
+                move.outcome.added.append(patch.name)
+            else:
+                move.outcome.kept.append(patch.name)
+        move.outcome.removed = [c.name for c in commits if c.name not in series.names]
+        return move
+
+    def _plan_revert(self, head: str) -> Move:
+        commits, _ = self._applied(head)
+        series = self._series_if_any()
+        move, plan = self._take_out(head, series, commits)
+        move.outcome.removed = [commit.name for commit in commits]
+        for patch in reversed(series.patches) if series else ():
+            trial = plan.fork()
+            if trial.peel([patch]):
+                plan.changes.update(trial.changes)
+                move.commits.append(
+                    NewCommit(f'Revert "{patch.subject}"', trial.changes)
+                )
+                move.outcome.removed.append(patch.name)
+        return move
+
+    def _series(self, commits: Sequence[PatchCommit]) -> Series:
+        recorded = next((c.release for c in reversed(commits) if c.release), None)
+        if self.named_release is None and recorded:
+            return catalogue.load(recorded)
+        return catalogue.load_for(self.version(), self.named_release)
+
+    def _series_if_any(self) -> Series | None:
+        known = release_of(self.version() or "") in catalogue.releases()
+        return self._series([]) if known or self.named_release else None
+
+    def _applied(self, head: str) -> tuple[list[PatchCommit], Plan]:
+        """Our commits that still have effect, oldest first, and the files without them."""
+        found: dict[str, PatchCommit] = {}
+        reverted: set[str] = set()
+        for commit, message in self.git.messages(f"--max-count={SEARCH_DEPTH}", head):
+            if commit in reverted:
+                continue
+            if "This reverts commit " in message:
+                reverted.update(re.findall(r"This reverts commit (\w+)", message))
+            elif "\nPatch-name:" in message:
+                ours = _parse(commit, message)
+                found.setdefault(ours.name, ours)
+        stock = MergingPlan(self.git, head, None)
+        live = []
+        for ours in found.values():
+            try:
+                if not self._undo(stock, ours):
+                    continue
+            except Conflict:  # someone has built on it, so it is there
+                pass
+            live.append(ours)
+        return live[::-1], stock
+
+    def _stock(self, head: str, series: Series | None) -> Plan:
+        stock = self._applied(head)[1]
+        stock.peel(series.patches if series else ())
+        return stock
+
+    def _current(
+        self, head: str, series: Series, commits: Sequence[PatchCommit]
+    ) -> set[str]:
+        """The patches that are applied as the series has them today."""
+        digests = {commit.name: commit.digest for commit in commits}
+        present = MergingPlan(self.git, head, series).peel(series.patches)
+        return {p.name for p in series.patches if digests.get(p.name) == p.digest} | {
+            patch.name
+            for patch in present
+            if patch.name not in digests
+            or (
+                digests[patch.name] is None
+                and all(
+                    self.git.read(f"{head}:{p}") == test
+                    for p, test in patch.tests.items()
+                )
+            )
+        }
+
+    def _take_out(
+        self, head: str, series: Series | None, commits: Sequence[PatchCommit]
+    ) -> tuple[Move, Plan]:
+        """Drop the commits that are on top and unpublished, and revert the others."""
+        left = list(commits)
+        while left and left[-1].commit == head and (parent := self._droppable(head)):
+            head = parent
+            left.pop()
+        move, plan = Move(head, [], Outcome()), MergingPlan(self.git, head, series)
+        for ours in reversed(left):
+            message = f'Revert "{ours.subject}"\n\nThis reverts commit {ours.commit}.'
+            move.commits.append(NewCommit(message, self._undo(plan, ours)))
+        return move, plan
+
+    def _droppable(self, commit: str) -> str | None:
+        """The commit's parent, if it has just one and no remote branch has the commit."""
+        row = self.git(
+            "rev-list", "--parents", "-1", commit, "--not", "--remotes"
+        ).split()
+        return row[1] if len(row) == 2 else None
+
+    def _undo(self, plan: Plan, ours: PatchCommit) -> Changes:
+        """Revert a commit in the plan, three ways."""
+        git, commit = self.git, ours.commit
+        if git.read(f"{commit}^") is None:  # the first commit of a shallow clone
+            return {}
+        paths = git.changed_paths(f"{commit}^", commit)
+        git.prefetch(f"{commit}{side}:{path}" for path in paths for side in ("", "^"))
+        changes: Changes = {}
+        for path in paths:
+            versions = git.read(f"{commit}:{path}"), git.read(f"{commit}^:{path}")
+            clean, merged = git.merge(plan.read(path), *versions)
+            if not clean:
+                raise Conflict(
+                    ours.name, path, "a later commit changed the patched lines"
+                )
+            if merged != plan.read(path):
+                changes[path] = merged
+        plan.changes.update(changes)
+        return changes
+
+
+def _commit_for(patch: Patch, series: Series, changes: Changes) -> NewCommit:
+    record = (
+        f"{TRAILER}: format={FORMAT} release={series.release} digest={patch.digest}"
+    )
+    message = f"{patch.subject}\n\n{patch.body}\n{record}"
+    return NewCommit(message, changes, patch.author, patch.date)
+
+
+def _parse(commit: str, message: str) -> PatchCommit:
+    fields = dict(
+        re.findall(r"(\w+)=(\S+)", " ".join(trailer_values(message, TRAILER)))
+    )
+    if fields:
+        check_format(fields.get("format"), str(FORMAT), f"commit {commit[:12]}")
+    name, subject = trailer_values(message, "Patch-name")[0], message.partition("\n")[0]
+    return PatchCommit(
+        commit, name, subject, fields.get("release"), fields.get("digest")
+    )

@@ -1,0 +1,196 @@
+"""Makes a patched copy of a wheel. Members that do not change are copied still compressed."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import hashlib
+import os
+import re
+import stat
+import struct
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from inductor_patches import wheel_record
+from inductor_patches.errors import Error
+from inductor_patches.plan import Changes, Outcome, Status
+from inductor_patches.recorded import RecordedFiles
+from inductor_patches.transaction import File
+
+
+_NAME = re.compile(r"torch-([^-]+)((?:-\d[^-]*)?(?:-[^-]+){3})\.whl")
+_LOCAL = re.compile(r"[a-z0-9]+([._-][a-z0-9]+)*", re.IGNORECASE)
+_OWN_LABEL = re.compile(r"[+.]patched\.h[0-9a-f]{8}$")
+_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_DATA_DESCRIPTOR = 0x08
+
+
+class Wheel:
+    kind = "wheel"
+
+    def __init__(self, path: Path, release: str | None = None) -> None:
+        self.root = path
+        self.named_release = release
+
+    def status(self) -> Status:
+        with self._open() as (_, files):
+            return files.status(self.named_release)
+
+    def stock_files(self, paths: Sequence[str]) -> Changes:
+        """These files of the source tree, as stock torch has them."""
+        with self._open() as (_, files):
+            return files.stock_files(paths)
+
+    def build(
+        self,
+        folder: Path,
+        only: Sequence[str] | None = None,
+        local_version: str | None = None,
+    ) -> tuple[Path, Outcome]:
+        with self._open() as (archive, files):
+            series = files.series(self.named_release)
+            writes, outcome = files.apply(series, only)
+            changes = {
+                path: None if f is None else f.data for path, f in writes.items()
+            }
+            old_info = _dist_info(archive)
+            metadata = archive.read(f"{old_info}/METADATA")
+            carried = [
+                p for p in series.patches if p.name in outcome.added + outcome.kept
+            ]
+            digest = hashlib.sha256("".join(p.digest for p in carried).encode())
+            version = _labelled(old_info, local_version, digest.hexdigest())
+            info = f"torch-{version}.dist-info"
+            changes[f"{info}/METADATA"] = re.sub(
+                rb"(?m)^Version: *\S+",
+                f"Version: {version}".encode(),
+                metadata,
+                count=1,
+            )
+            record = archive.read(f"{old_info}/RECORD")
+            record = re.sub(
+                f"(?m)^{re.escape(old_info)}/", f"{info}/", record.decode()
+            ).encode()
+            # Signatures of the old RECORD no longer hold.
+            changes.update({f"{info}/RECORD.{kind}": None for kind in ("jws", "p7s")})
+            changes[f"{info}/RECORD"] = wheel_record.updated(record, changes)
+
+            name = _NAME.fullmatch(self.root.name)
+            if name is None:
+                raise Error(f"{self.root.name} is not named as a torch wheel is")
+            output = folder / f"torch-{version}{name[2]}.whl"
+            with _replacing(output) as draft, zipfile.ZipFile(draft, "w") as result:
+                _assemble(archive, result, changes, old_info, info)
+        return output, outcome
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[tuple[zipfile.ZipFile, RecordedFiles]]:
+        if not self.root.is_file():
+            raise Error(f"{self.root} is not a file")
+        try:
+            with zipfile.ZipFile(self.root) as archive:
+                names = set(archive.namelist())
+
+                def read(path: str) -> File | None:
+                    return File(archive.read(path)) if path in names else None
+
+                if "torch/version.py" not in names:
+                    raise Error(f"{self.root} is not a wheel of torch")
+                yield archive, RecordedFiles(read, installed=True)
+        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise Error(
+                f"{self.root} is cut off or damaged ({error}); download it again"
+            ) from None
+
+
+def _dist_info(archive: zipfile.ZipFile) -> str:
+    names = set(archive.namelist())
+    for name in sorted(names):
+        match = re.fullmatch(r"(torch-[^/]+\.dist-info)/RECORD", name)
+        if match and f"{match[1]}/METADATA" in names:
+            return match[1]
+    raise Error(f"{archive.filename} is not a wheel: it lacks RECORD or METADATA")
+
+
+def _labelled(dist_info: str, label: str | None, digest: str) -> str:
+    """The version with our label. A build's own, such as `+cpu`, stays in front of it."""
+    version = _OWN_LABEL.sub("", dist_info[len("torch-") : -len(".dist-info")])
+    if label is None:
+        return f"{version}{'.' if '+' in version else '+'}patched.h{digest[:8]}"
+    if not _LOCAL.fullmatch(label):
+        raise Error(
+            f"{label!r} is not a local version label: use letters, digits and dots"
+        )
+    parts = [
+        str(int(p)) if p.isdigit() else p for p in re.split("[._-]", label.lower())
+    ]
+    return f"{version.partition('+')[0]}+{'.'.join(parts)}"
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".wheel-") as folder:
+        yield Path(folder, "draft")
+        os.replace(Path(folder, "draft"), path)
+
+
+def _assemble(
+    source: zipfile.ZipFile,
+    result: zipfile.ZipFile,
+    changes: Mapping[str, bytes | None],
+    old_info: str,
+    info: str,
+) -> None:
+    members: dict[str, zipfile.ZipInfo | None] = dict.fromkeys(changes)
+    for member in source.infolist():
+        name = member.filename
+        members[info + name[len(old_info) :] if name.startswith(old_info) else name] = (
+            member
+        )
+    date = source.getinfo(f"{old_info}/METADATA").date_time
+    # The metadata goes last, as the wheel format recommends, and RECORD last of all.
+    for name in sorted(
+        members, key=lambda n: (n.startswith(info), n == f"{info}/RECORD", n)
+    ):
+        old = members[name]
+        if name not in changes:
+            assert old is not None
+            _copy_compressed(source, old, result, name)
+        elif (content := changes[name]) is not None:
+            # Stored, as deflate's output differs between zlib builds.
+            member = zipfile.ZipInfo(name, date)
+            member.create_system = 3
+            member.external_attr = (
+                old.external_attr if old else (stat.S_IFREG | 0o644) << 16
+            )
+            result.writestr(member, content, zipfile.ZIP_STORED)
+
+
+def _copy_compressed(
+    source: zipfile.ZipFile, member: zipfile.ZipInfo, result: zipfile.ZipFile, name: str
+) -> None:
+    assert source.fp is not None and result.fp is not None
+    source.fp.seek(member.header_offset)
+    header = source.fp.read(_LOCAL_HEADER.size).ljust(_LOCAL_HEADER.size)
+    signature, name_length, extra_length = _LOCAL_HEADER.unpack(header)
+    if signature != b"PK\x03\x04":
+        raise zipfile.BadZipFile(f"no header for {member.filename}")
+    source.fp.seek(name_length + extra_length, os.SEEK_CUR)
+
+    copied = copy.copy(member)
+    copied.filename, copied.extra, copied.header_offset = name, b"", result.fp.tell()
+    copied.flag_bits &= ~_DATA_DESCRIPTOR
+    result.fp.write(copied.FileHeader())
+    left = member.compress_size
+    while left:
+        if not (block := source.fp.read(min(left, 1 << 20))):
+            raise zipfile.BadZipFile(f"{member.filename} ends early")
+        left -= result.fp.write(block)
+    result.filelist.append(copied)
+    result.start_dir = result.fp.tell()
