@@ -141,12 +141,7 @@ def _observe(name, device, sizes, options, rigged):
             )
         )
         enter(mock.patch.object(GraphLowering, "codegen", codegen))
-        enter(three_configs(device))
-        enter(_record_launches(launches))
-        if device == "cpu":
-            enter(_interpreter(launches))
-        if rigged:
-            enter(_rigged_timer(device, launches, report.tuning))
+        enter(stand_ins(device, launches, report.tuning if rigged else None))
 
         compiled = torch.compile(program.fn, fullgraph=True)
         inputs = program.make_inputs(program.example, device)
@@ -164,6 +159,19 @@ def _observe(name, device, sizes, options, rigged):
             )
             report.calls[m] = list(launches)
     return report
+
+
+@contextlib.contextmanager
+def stand_ins(device, launches, tuning):
+    """Record into the two lists. If `tuning` is None, the timer is the real one."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(three_configs(device))
+        stack.enter_context(_record_launches(launches))
+        if device == "cpu":
+            stack.enter_context(_interpreter(launches))
+        if tuning is not None:
+            stack.enter_context(_rigged_timer(device, launches, tuning))
+        yield
 
 
 def three_configs(device):
@@ -354,7 +362,7 @@ def _interpreter(launches):
         # A scalar is an array of one element, which NumPy 2.4's int() refuses.
         tensor_class.__index__ = lambda scalar: scalar.handle.data.item()
 
-    stand_ins = [
+    patches = [
         (builder, "create_masked_load", load),
         (builder, "create_masked_store", store),
         (interpreter, "_patch_lang_tensor", patch_tensor),
@@ -363,7 +371,7 @@ def _interpreter(launches):
     ]
     if CpuDeviceOpOverrides().device_guard(0) == "pass":
         # This release writes invalid Python around a Triton kernel on the CPU.
-        stand_ins += [
+        patches += [
             (CpuDeviceOpOverrides, "device_guard", lambda *_: "torch.no_grad()"),
             (
                 CpuDeviceOpOverrides,
@@ -373,6 +381,6 @@ def _interpreter(launches):
         ]
 
     with config.patch(cpu_backend="triton"), contextlib.ExitStack() as stack:
-        for stand_in in stand_ins:
-            stack.enter_context(mock.patch.object(*stand_in))
+        for patch in patches:
+            stack.enter_context(mock.patch.object(*patch))
         yield
