@@ -111,5 +111,5 @@ flock -n 9 || die "another build is running in $folder"
 once bootstrap "Making a Debian 13 system"
 once install_packages "Installing the compilers and libraries"
 once fetch_source "Fetching the source"
-inside "${build_variables[@]}" python3 -B -m inductor_patches build-source /build/pytorch \
-  --profile cpu-dev --system-packages --work /build/work -o dist "$@"
+inside "${build_variables[@]}" PYTHONDONTWRITEBYTECODE=1 ./build.sh --source /build/pytorch \
+  --profile cpu-dev --system-packages --work /build/work "$@"

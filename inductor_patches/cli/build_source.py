@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from inductor_patches import cli
+from inductor_patches import testbed
 from inductor_patches.cli.common import add_release, add_work, command, Commands
 from inductor_patches.cli.patching import print_outcome
 from inductor_patches.errors import Error
@@ -150,10 +150,16 @@ def build_source(args: argparse.Namespace) -> int:
         display.stage(f"Installing {wheel.name}")
         python = environments.with_wheel(wheel, folder, args.system_packages)
         _check_installed(python, series)
+        if not args.system_packages:
+            try:
+                environments.add_triton(tree, python)
+            except Error as error:
+                display.stage(f"Going on without Triton: {error}")
         status = 0
         if not args.no_test:
             display.stage("Testing")
-            status = cli.main(["test", str(python)])
+            patches = testbed.patches_with_tests(series, None)
+            status = testbed.run_tests(python, patches, [])
     display.stage("The tests failed" if status else "Done")
     print(f"wheel:  {wheel}\npython: {python}")
     return status

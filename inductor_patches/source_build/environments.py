@@ -14,9 +14,9 @@ from inductor_patches.errors import Error
 from inductor_patches.process import capture
 from inductor_patches.source_build.tree import Tree
 from inductor_patches.targets import find_modules
+from inductor_patches.testbed import TEST_NEEDS
 
 
-_TEST_PACKAGES = ("pytest", "expecttest", "numpy", "hypothesis", "setuptools", "ninja")
 _REQUIRES = (
     "import build, json, sys;"
     "print(json.dumps(sorted(build.ProjectBuilder(sys.argv[1]).build_system_requires)))"
@@ -61,9 +61,9 @@ def check_system_packages(tree: Tree, *, testing: bool) -> list[str]:
     backend = "scikit_build_core" if tree.uses_scikit_build else "setuptools"
     names = ["build", backend, "pip", *tree.imported_by_build()]
     if testing:
-        names += ["pytest", "expecttest"]
+        names += TEST_NEEDS
     found = find_modules(Path(sys.executable), *names)
-    missing = [name for name in names if found[name] is None]
+    missing = [name for name, origin in found.items() if origin is None]
     return [f"{sys.executable} cannot import {', '.join(missing)}"] if missing else []
 
 
@@ -74,6 +74,8 @@ def for_building(tree: Tree, folder: Path, system_packages: bool) -> Path:
     python = _create(folder / "build-env", "own")
     _install(python, ["build"])
     requires = json.loads(capture([python, "-I", "-c", _REQUIRES, tree.root]).stdout)
+    if not tree.uses_scikit_build:
+        requires.append("wheel")  # For the old setuptools of a new environment
     _install(python, [*requires, "cmake>=3.19", "ninja"])
     return python
 
@@ -84,5 +86,12 @@ def with_wheel(wheel: Path, folder: Path, system_packages: bool) -> Path:
     # A rebuilt wheel can have the version of the one that is installed.
     _install(python, ["--force-reinstall", "--no-deps", "--no-index", wheel])
     if not system_packages:
-        _install(python, [wheel, *_TEST_PACKAGES])
+        _install(python, [wheel, *TEST_NEEDS, "ninja"])
     return python
+
+
+def add_triton(tree: Tree, python: Path) -> None:
+    """A compiled wheel does not require Triton, but its tree says which one suits it."""
+    pin = tree.root / ".ci" / "docker" / "triton_version.txt"
+    if sys.platform == "linux" and pin.is_file():
+        _install(python, [f"triton=={pin.read_text(encoding='utf-8').strip()}"])

@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from miniature_torch import make_series, make_tree, STOCK
+from miniature_torch import make_series, make_tree, STOCK, write
 
 
 REPO = Path(__file__).resolve().parents[2]
@@ -103,7 +103,9 @@ def test_another_profile_leaves_nothing_of_the_first(tmp_path):
 def test_the_tests_of_the_series_decide_the_exit_status(tmp_path):
     project = Project(tmp_path)
     project.options = []
-    assert "1 passed" in project.run()
+    write(project.tree, {".ci/docker/triton_version.txt": "not a version\n"})
+    output = project.run()
+    assert "Going on without Triton" in output and "1 passed" in output
     make_series(tmp_path / "data", expected=False)
     assert "The tests failed" in project.run(status=1)
 
