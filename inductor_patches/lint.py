@@ -68,7 +68,7 @@ def _patch_problems(patch: Patch) -> Iterator[str]:
         if not patch.test_modules:
             yield "it needs a Test trailer"
     except Error as error:
-        yield str(error)
+        yield str(error).removeprefix(f"{patch.name} ")
     for path in patch.paths:
         if not path.startswith("torch/") or path.endswith((".cpp", ".cu")):
             yield f"{path} cannot be patched in an installed torch"

@@ -218,7 +218,10 @@ class RecordedFiles:
                 originals[path] = original
                 mode = original.mode if original else 0o644
                 file = None if content is None else File(content, mode)
-            if content != self._content(path):
+            # A new module can outlive a reinstall, which drops its row in RECORD.
+            if content != self._content(path) or (
+                path in originals and not self.applied
+            ):
                 files[path] = file and replace(file, mtime_ns=file.mtime_ns or now)
         outcome.paths, outcome.notes = list(files), list(self.notes)
 
@@ -242,7 +245,6 @@ class RecordedFiles:
                 {original_path(p): File(f.data) for p, f in originals.items() if f}
             )
             writes[RECORD] = File(record.dump())
-        writes = {p: f for p, f in writes.items() if (f and f.data) != self._content(p)}
         return {**writes, **files, **derived}, outcome
 
 

@@ -148,7 +148,7 @@ class Transaction:
             old = self.pending / f"old-{number}" if before else None
             if now not in (before, after) and not path.endswith(".pyc"):
                 reinstalled = True
-            elif now != before and (old is None or os.path.lexists(old)):
+            elif old is None or (now != before and os.path.lexists(old)):
                 replaced[path] = old
         # The old files belong to a torch that is gone: only take away what was added.
         return {p: old for p, old in replaced.items() if not (reinstalled and old)}

@@ -1,0 +1,150 @@
+"""edit, save, rebase and check."""
+
+import pytest
+import sample
+from sample import change, commit, fix, git, OPS, snapshot
+
+
+TABLE = "<!-- patch table: generated -->\n<!-- end of patch table -->\n"
+
+
+@pytest.fixture
+def work(tmp_path):
+    return ("--work", tmp_path / "the work")
+
+
+@pytest.fixture
+def tree(tool, sample_env, work):
+    tool("apply", "--only", "first", sample_env.home)  # the source may be patched
+    tool("edit", "2.11.0", "--from", sample_env.with_test_needs().home, *work)
+    return work[1] / "trees" / "2.11.0"
+
+
+def series(tool, release, name="series"):
+    return (tool.data / "patches" / release / name).read_text().split()
+
+
+def test_edit_then_save_changes_nothing(tool, tree, work):
+    before = snapshot(tool.data)
+    assert git(tree, "show", f"stock:{OPS}") == sample.STOCK[OPS].strip()
+    assert git(tree, "rev-list", "--count", "stock..HEAD") == "3"
+    git(tree, "rebase", "--force-rebase", "stock")
+    assert "no files changed" in tool("save", "2.11.0", *work)
+    assert snapshot(tool.data) == before
+    assert "3 passed" in sample.run(tree / "python", "-m", "pytest", "test/", cwd=tree)
+
+
+def test_save_exports_edits_and_removals(tool, tree, work, sample_env):
+    git(tree, "reset", "--hard", "HEAD~")
+    change(tree / sample.ROUTE, "1", "2")
+    assert "uncommitted" in tool.refuses("save", *work, leaving=tool.data)
+    git(tree, "commit", "--all", "--amend", "--no-edit")
+    tool("save", *work)
+    assert series(tool, "2.11.0") == ["first.patch", "second.patch"]
+    assert not (tool.data / "patches/2.11.0/third.patch").exists()
+    tool("apply", sample_env.home)
+    assert (sample_env.site / sample.ROUTE).read_text() == "ROUTE = 2\n"
+
+
+def test_save_refuses_a_patch_without_its_reasons(tool, tree, work):
+    change(tree / OPS, *fix(7))
+    commit(tree, "Quick fix")
+    assert "Patch-name" in tool.refuses("save", *work, leaving=tool.data)
+    git(tree, "commit", "--amend", "-m", "Quick fix\n\nPatch-name: quick")
+    error = tool.refuses("save", *work, leaving=tool.data)
+    assert all(words in error for words in ("tag", "why", "Drop-when", "Test trailer"))
+
+
+def test_neither_side_overwrites_the_other(tool, tree, work):
+    sample.write_series(tool.data, {"first": ({OPS: fix(1, "pulled")}, [], "")})
+    assert "has changed since" in tool.refuses(
+        "save", "2.11.0", *work, leaving=tool.data
+    )
+    tool("edit", "2.11.0", *work)
+    assert "pulled" in (tree / OPS).read_text()
+    change(tree / OPS, "pulled", "mine")
+    sample.write_series(tool.data)
+    assert "both" in tool.refuses("edit", "2.11.0", *work, leaving=tree)
+
+
+def new_release(tmp_path, release, *edits):
+    text = sample.STOCK[OPS]
+    for old, new in edits:
+        text = text.replace(old, new)
+    env = sample.Environment(tmp_path / release, release, {**sample.STOCK, OPS: text})
+    return ("rebase", release, "--from", env.with_test_needs().home)
+
+
+def test_rebase_stores_equal_patches_once(tool, tree, work, tmp_path):
+    (tool.data / "README.md").write_text(TABLE)
+    tool(*new_release(tmp_path, "2.11.1"), *work)
+    assert series(tool, "2.11.1") == [
+        f"../2.11.0/{name}.patch" for name in sample.NAMES
+    ]
+    assert "| `first` | carried | carried |" in (tool.data / "README.md").read_text()
+    git(tree, "reset", "--hard", "HEAD~")  # the owner drops a shared patch
+    tool("save", "2.11.0", *work)
+    assert series(tool, "2.11.1")[2] == "third.patch"
+    tool("check", "--stock", *work)
+
+
+def test_rebase_merges_and_drops_what_is_fixed(tool, tree, work, tmp_path):
+    elsewhere = ("END = 1", "END = 1\nop6 = lambda: 'upstream'")
+    moved = ("def op4():", "def op4(new=1):")
+    tool(*new_release(tmp_path, "2.12.0", fix(1, "upstream"), moved, elsewhere), *work)
+    assert series(tool, "2.12.0") == ["second.patch"]
+    assert series(tool, "2.12.0", "fixed-upstream") == ["first", "third"]
+    assert set(tool.states(tmp_path / "2.12.0").values()) == {"missing", "not-needed"}
+
+    # What the nearest release does not need comes back where the fault does.
+    tool(*new_release(tmp_path, "2.12.1"), *work)
+    assert len(series(tool, "2.12.1")) == 3
+
+
+@pytest.mark.parametrize("answer", ["--continue", "--skip"])
+def test_rebase_stops_at_a_conflict_and_resumes(tool, tree, work, tmp_path, answer):
+    start = new_release(
+        tmp_path,
+        "2.12.0",
+        ("step 4\n    return 'stock'", "step 4\n    return ('stock')"),
+    )
+    assert f"second conflicts with {OPS}" in tool.refuses(
+        *start, *work, leaving=tool.data / "patches"
+    )
+    assert "under way" in tool.refuses(*start, *work)
+    assert "still in conflict" in tool.refuses("rebase", "2.12.0", "--continue", *work)
+    new = work[1] / "trees" / "2.12.0"
+    git(new, "checkout", "--theirs", OPS)
+    git(new, "add", OPS)
+    tool("rebase", "2.12.0", answer, *work)
+    assert ("second.patch" in series(tool, "2.12.0")) == (answer == "--continue")
+    assert series(tool, "2.12.0")[-1].endswith("third.patch")
+
+
+def test_rebase_does_not_save_a_broken_patch(tool, tree, work, tmp_path):
+    start = new_release(
+        tmp_path, "2.12.0", ("END = 1", "END = 1\nop6 = lambda: 'stock'")
+    )
+    result = tool.run(*start, *work)
+    assert result.status == 1 and "broken" in result.out
+    assert not (tool.data / "patches" / "2.12.0").exists()
+
+
+def test_check(tool, tree, work):
+    tool("check", "--stock", *work)
+    (tool.data / "README.md").write_text(TABLE)
+    (tool.data / "patches/2.11.0/stray.patch").write_text("")
+    change(tool.data / "patches/2.11.0/third.patch", "step 6", "step six")
+    error = tool.refuses("check", "--stock", *work)
+    assert all(
+        words in error for words in ("out of date", "stray.patch", "third conflicts")
+    )
+
+
+def test_a_new_graph_break_needs_its_registry_entry(tool):
+    edits = {sample.ROUTE: 'unimplemented(\n    gb_type="Something new",\n)\n'}
+    sample.write_series(tool.data, {"first": (edits, [], "")})
+    assert "'Something new' has no entry" in tool.refuses("check")
+    edits["torch/_dynamo/graph_break_registry.json"] = '"Gb_type": "Something new"\n'
+    sample.write_series(tool.data, {"first": (edits, [], "")})
+    tool("check")
