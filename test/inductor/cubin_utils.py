@@ -68,12 +68,16 @@ def compile_for_h100(fn, inputs, options, dynamic=(), on_cpu=(), rank=lambda _: 
     """
     from torch._inductor import config
     from torch._inductor.codecache import PyCodeCache
+    from torch._inductor.utils import Placeholder
 
     with _h100(rank), config.patch(options), _fresh_cache():
-        wrapper = _generate_wrapper(fn, inputs, dynamic, on_cpu)
+        wrapper, names = _generate(fn, inputs, dynamic, on_cpu)
         kernels = {}
-        pattern = r"async_compile\.triton\('(\w+)', '''(.*?)'''"
-        for name, source in re.findall(pattern, wrapper, re.DOTALL):
+        for source, name in names.items():
+            if "@triton.jit" not in source:
+                continue
+            for placeholder in (Placeholder.KERNEL_NAME, Placeholder.DESCRIPTIVE_NAME):
+                source = source.replace(str(placeholder), name)
             getattr(PyCodeCache.load(source), name).precompile(warm_cache_only=True)
             kernels[name] = Kernel(source, *_read_binary(name))
     return wrapper, kernels
@@ -93,7 +97,8 @@ def _read_binary(name):
     return re.search(r"^\.target (\w+)", ptx, re.MULTILINE)[1], cubin.read_bytes()
 
 
-def _generate_wrapper(fn, inputs, dynamic, on_cpu):
+def _generate(fn, inputs, dynamic, on_cpu):
+    """Return the wrapper's source, and the name of each kernel by its source."""
     from torch._dynamo.source import ConstantSource
     from torch._inductor.debug import DebugContext
     from torch._inductor.decomposition import select_decomp_table
@@ -102,6 +107,7 @@ def _generate_wrapper(fn, inputs, dynamic, on_cpu):
     from torch._subclasses.fake_tensor import FakeTensorMode
     from torch.fx.experimental import symbolic_shapes as shapes
     from torch.fx.experimental.proxy_tensor import make_fx
+    from torch.utils._pytree import tree_leaves
 
     shape_env = shapes.ShapeEnv()
     mode = FakeTensorMode(shape_env=shape_env)
@@ -122,14 +128,16 @@ def _generate_wrapper(fn, inputs, dynamic, on_cpu):
 
     with mode, torch.no_grad():
         module = make_fx(
-            lambda *args: (fn(*args),), select_decomp_table(), tracing_mode="symbolic"
+            lambda *args: tree_leaves(fn(*args)),
+            select_decomp_table(),
+            tracing_mode="symbolic",
         )(*fakes)
     with V.set_fake_mode(mode), V.set_debug_handler(DebugContext()):
         graph = GraphLowering(module, fakes, shape_env=shape_env, is_inference=True)
         with V.set_graph_handler(graph):
             graph.run(*fakes)
             wrapper = graph.codegen()[0]
-    return getattr(wrapper, "value", wrapper)
+    return getattr(wrapper, "value", wrapper), graph.wrapper_code.src_to_kernel
 
 
 @contextlib.contextmanager

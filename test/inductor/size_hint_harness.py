@@ -150,13 +150,13 @@ def _observe(name, device, sizes, options, rigged):
         report.cache_hits = counters["inductor"]["fxgraph_cache_hit"]
         report.autotune_keys = set(PersistentCache().get_local_cache().get("mm", ()))
 
-        enter(torch._dynamo.config.patch(error_on_recompile=True))
         for m in sizes:
             inputs = program.make_inputs(m, device)
+            expected = program.fn(*inputs)
             launches.clear()
-            torch.testing.assert_close(
-                compiled(*inputs), program.fn(*inputs), atol=2e-2, rtol=2e-2
-            )
+            with torch._dynamo.config.patch(error_on_recompile=True):
+                actual = compiled(*inputs)
+            torch.testing.assert_close(actual, expected, atol=2e-2, rtol=2e-2)
             report.calls[m] = list(launches)
     return report
 
@@ -212,7 +212,10 @@ def describe(kernel, args):
     names = re.search(r"def \w+\((.*?)\):", source)[1].split(", ")
     scope = dict(zip(names, args))
     scope["triton_helpers"] = types.SimpleNamespace(div_floor_integer=int.__floordiv__)
-    scope["tl"] = types.SimpleNamespace(maximum=max, minimum=min)
+    scope["tl"] = types.SimpleNamespace(
+        full=lambda shape, value, dtype: value, int32=None, int64=None
+    )
+    scope["INDEX_DTYPE"] = None
 
     def value(name):
         return eval(re.search(rf"^ +{name}\b.*?= (.*)$", source, re.M)[1], scope)
