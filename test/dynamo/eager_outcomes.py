@@ -1,0 +1,76 @@
+# Owner(s): ["module: dynamo"]
+"""Compares what a call does, error included, between eager and torch.compile."""
+
+import copy
+import unittest
+
+import torch
+import torch._dynamo
+from torch._dynamo.exc import TorchRuntimeError
+from torch._dynamo.symbolic_convert import InstructionTranslatorBase
+from torch._dynamo.test_case import TestCase
+from torch._dynamo.testing import CompileCounterWithBackend
+from torch.testing._internal.common_utils import parametrize, subtest
+
+
+# Older releases cannot trace an exception through `with`, a bare `raise`, `raise from`
+# or a class of the user's. They get there by a graph break.
+TRACES_ALL_HANDLERS = hasattr(InstructionTranslatorBase, "WITH_EXCEPT_START")
+
+
+def on_each_device(test):
+    skips = []
+    if not torch.cuda.is_available():
+        skips = [unittest.skip("requires a CUDA device")]
+    devices = [subtest("cpu", name="cpu"), subtest("cuda", "cuda", skips)]
+    return parametrize("device", devices)(test)
+
+
+def for_each(name, cases):
+    return parametrize(name, [subtest(case, name=key) for key, case in cases.items()])
+
+
+def ramp(*shape, device="cpu"):
+    numel = torch.Size(shape).numel()
+    return torch.arange(float(numel), device=device).reshape(shape).clone()
+
+
+def describe(error):
+    if error is None:
+        return None
+    # A plain RuntimeError may be this subclass.
+    cls = RuntimeError if type(error) is TorchRuntimeError else type(error)
+    return repr(cls), str(error), describe(error.__cause__)
+
+
+def modes():
+    return {
+        "grad": torch.is_grad_enabled(),
+        "inference": torch.is_inference_mode_enabled(),
+        "autocast": torch.is_autocast_enabled("cpu"),
+        "autocast dtype": str(torch.get_autocast_dtype("cpu")),
+    }
+
+
+def outcome(fn, args):
+    args = copy.deepcopy(args)
+    result = error = None
+    with torch.enable_grad():
+        try:
+            result = fn(*args)
+        except Exception as e:
+            error = describe(e)
+        return {"error": error, "result": result, "args": args, "modes": modes()}
+
+
+class EagerOutcomeTestCase(TestCase):
+    def check(self, fn, *calls, backend="eager", **options):
+        """Makes the calls in order, on one compiled function. Returns its counter."""
+        torch._dynamo.reset()
+        counter = CompileCounterWithBackend(backend)
+        compiled = torch.compile(fn, backend=counter, **options)
+        for args in calls:
+            expected, actual = outcome(fn, args), outcome(compiled, args)
+            self.assertEqual(repr(actual["error"]), repr(expected["error"]))
+            self.assertEqual(actual, expected)
+        return counter
