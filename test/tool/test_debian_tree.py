@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,14 @@ def applied(tree):
     return [patch["name"] for patch in patches if patch["state"] == "applied"]
 
 
+def readme_recipe():
+    """The README's lines for plain git, with its two settings filled in."""
+    blocks = re.findall(r"```sh\n(.*?)```", (REPO / "README.md").read_text(), re.S)
+    (recipe,) = (block for block in blocks if "git am" in block)
+    settings = f"P={shlex.quote(str(REPO))} R={RELEASE}"
+    return re.sub(r"^P=.*", lambda _: settings, recipe, count=1, flags=re.M)
+
+
 def test_the_tool_and_plain_git_make_the_same_tree(source, tmp_path):
     series = catalogue.load(RELEASE)
     assert series.patches
@@ -77,12 +86,9 @@ def test_the_tool_and_plain_git_make_the_same_tree(source, tmp_path):
     tool("revert", tree)
     assert snapshot() == stock
 
-    folder = REPO / "patches" / RELEASE
-    git("am", "--keep", *(folder / n for n in catalogue.listed(folder / "series")))
-    for patch in series.patches:
-        for test in patch.tests:
-            assert not (source / test).exists(), f"{test} is one of upstream's names"
-            shutil.copyfile(REPO / test, tree / test)
+    for test in (test for patch in series.patches for test in patch.tests):
+        assert not (source / test).exists(), f"{test} is one of upstream's names"
+    run("sh", "-ec", readme_recipe(), cwd=tree)
     assert snapshot() == patched
     assert applied(tree) == series.names
 
