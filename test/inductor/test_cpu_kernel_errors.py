@@ -63,6 +63,8 @@ OTHER_INDEXING = {
     "cross_entropy": lambda x, i: F.cross_entropy(x.t(), i, reduction="none"),
     "multi_margin_loss": lambda x, i: F.multi_margin_loss(x.t(), i),
     "max_unpool": lambda x, i: F.max_unpool1d(ones(1, N), i[None], 1, 1, 0, (N,))[0, 0],
+    "one_hot": lambda x, i: F.one_hot(i, ROWS),
+    "int32": lambda x, i: x[:, 0].index_select(0, i.clamp(max=ROWS).int()),
     "narrow_bounds": lambda x, i: x.gather(0, i.clamp(-1, ROWS - 1)[None]),
 }
 # Each takes N dividends and N divisors.
@@ -161,6 +163,13 @@ def computed_operands():
     yield from compare(lambda x: F.embedding(torch.arange(ROWS + 1), x), x)
     yield from compare(lambda x: x.index_select(0, torch.arange(-1, 2)), x)
     yield from compare(lambda x: torch.arange(3, 8) % torch.arange(ROWS) + x[:, 0], x)
+
+
+def constant_zero_divisor():
+    def fn(a, b):
+        return a // 0, b % 0, b.fmod(0), a.div(0, rounding_mode="trunc")
+
+    return compare(fn, torch.arange(N), torch.arange(N))
 
 
 def same_decomposition():
@@ -263,6 +272,7 @@ SLOW = {
     "index_scalar": lambda: indexing({**COMMON_INDEXING, **OTHER_INDEXING}, SCALAR),
     "division_serial": lambda: division(SERIAL),
     "division_scalar": lambda: division(SCALAR),
+    "constant_zero_divisor": constant_zero_divisor,
     "one_past_the_end": one_past_the_end,
     "constant_divisor_is_not_checked": constant_divisor_is_not_checked,
     "training": training,
