@@ -10,6 +10,7 @@ import os
 import shlex
 import shutil
 import sys
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -86,12 +87,13 @@ class Overlay:
             if content == read_bytes(path):
                 continue
             path.unlink(missing_ok=True)
-            # Bytecode is validated by size and whole seconds, which two versions can share.
-            for stale in (path.parent / "__pycache__").glob(f"{path.stem}.*.pyc"):
-                stale.unlink()
             if content is not None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
+                # Bytecode is validated by size and whole seconds, which two versions
+                # could share, so the time follows the content.
+                time = 10**9 + zlib.crc32(content) % (5 * 10**8)
+                os.utime(path, (time, time))
 
 
 def _copy_package(source: Path, copy: Path) -> None:

@@ -83,8 +83,9 @@ class Patch:
         paths = (self.data_root / path for path in self.tests)
         return [path for path in paths if path.name.startswith("test_")]
 
-    @cached_property
-    def digest(self) -> str:
-        """Changes with the diff and with the tests, not with the message."""
-        parts = [diff.split_message(self.text)[1], *self.tests.values()]
+    def digest(self, *, with_tests: bool) -> str:
+        """Changes with the diff, and with the tests if asked; never with the message."""
+        parts = [diff.split_message(self.text)[1]]
+        if with_tests:
+            parts += self.tests.values()
         return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]

@@ -81,7 +81,9 @@ class RecordedFiles:
         stock, applied = self._stock(series)
         known = {name: PatchState(name, APPLIED) for name in applied}
         for patch in series.patches:
-            paths = {self._place(path) for path in (*patch.paths, *patch.tests)}
+            paths = {
+                self._place(path) for path in (*patch.paths, *patch.trailers("Test"))
+            }
             if patch.name not in applied:
                 continue
             if edited := sorted(paths.intersection(self.edited)):
@@ -90,7 +92,7 @@ class RecordedFiles:
             elif restored := sorted(paths.intersection(self.restored)):
                 detail = f"{restored[0]} is stock again"
                 known[patch.name] = PatchState(patch.name, MISSING, detail)
-            elif applied[patch.name] != patch.digest:
+            elif applied[patch.name] != self._digest(patch):
                 known[patch.name] = PatchState(patch.name, MISSING, OLDER)
         states = patch_states(series, stock.fork(), known)
         return Status(series.release, states, self.notes)
@@ -113,7 +115,7 @@ class RecordedFiles:
         plan = stock.fork()
         for patch in patches:
             plan.apply(patch)
-        wanted = {patch.name: patch.digest for patch in patches}
+        wanted = {patch.name: self._digest(patch) for patch in patches}
         kept = [n for n in wanted if applied.get(n) == wanted[n] and not self.restored]
         outcome = Outcome(
             added=[name for name in wanted if name not in kept],
@@ -141,6 +143,9 @@ class RecordedFiles:
     def _content(self, path: str) -> Content:
         file = self.read(path)
         return None if file is None else file.data
+
+    def _digest(self, patch: Patch) -> str:
+        return patch.digest(with_tests=not self.installed)
 
     def _place(self, path: str) -> str:
         return installed_path(path) if self.installed else path
@@ -189,7 +194,10 @@ class RecordedFiles:
         others = (
             [p for p in series.patches if p.name not in self.applied] if series else []
         )
-        return stock, {**{p.name: p.digest for p in stock.peel(others)}, **self.applied}
+        return stock, {
+            **{p.name: self._digest(p) for p in stock.peel(others)},
+            **self.applied,
+        }
 
     def _stock_file(self, path: str, content: Content) -> File | None:
         if content is None:
@@ -239,7 +247,7 @@ class RecordedFiles:
 
         writes: Writes = dict.fromkeys(self.record.own_paths if self.record else ())
         if patches:
-            applied = {patch.name: patch.digest for patch in patches}
+            applied = {patch.name: self._digest(patch) for patch in patches}
             record = Record(release, self.version, applied, replaced)
             writes.update(
                 {original_path(p): File(f.data) for p, f in originals.items() if f}

@@ -53,6 +53,7 @@ def isolated_env(scratch: Path) -> dict[str, str]:
         "TMPDIR": str(scratch),
         "TORCHINDUCTOR_CACHE_DIR": str(scratch / "inductor-cache"),
         "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
     }
 
 

@@ -62,6 +62,7 @@ def build(args: argparse.Namespace) -> int:
     progress(f"Patching {stock.name}")
     wheel, _ = Wheel(stock).build(args.output.absolute())
     python = workspace.environment(series.release, wheel)
+    locate(python).apply()  # in case it was reverted since the wheel went in
     status = 0
     if args.then == "test":
         patches = testbed.patches_with_tests(series, None)

@@ -78,6 +78,11 @@ class Checkout(Target):
             series = self._series(commits)
             current = self._current(head.commit(), series, commits)
             known = {c.name: PatchState(c.name, MISSING, OLDER) for c in commits}
+            for patch in MergingPlan(self.git, head.commit(), series).peel(
+                series.patches
+            ):
+                detail = "`apply` brings its tests up to date"
+                known[patch.name] = PatchState(patch.name, APPLIED, detail)
             known.update({name: PatchState(name, APPLIED) for name in current})
             stock = MergingPlan(self.git, head.commit(), series)
             stock.changes.update(self._stock(head.commit(), series).changes)
@@ -196,7 +201,11 @@ class Checkout(Target):
         """The patches that are applied as the series has them today."""
         digests = {commit.name: commit.digest for commit in commits}
         present = MergingPlan(self.git, head, series).peel(series.patches)
-        return {p.name for p in series.patches if digests.get(p.name) == p.digest} | {
+        return {
+            p.name
+            for p in series.patches
+            if digests.get(p.name) == p.digest(with_tests=True)
+        } | {
             patch.name
             for patch in present
             if patch.name not in digests
@@ -252,9 +261,7 @@ class Checkout(Target):
 
 
 def _commit_for(patch: Patch, series: Series, changes: Changes) -> NewCommit:
-    record = (
-        f"{TRAILER}: format={FORMAT} release={series.release} digest={patch.digest}"
-    )
+    record = f"{TRAILER}: format={FORMAT} release={series.release} digest={patch.digest(with_tests=True)}"
     message = f"{patch.subject}\n\n{patch.body}\n{record}"
     return NewCommit(message, changes, patch.author, patch.date)
 

@@ -62,7 +62,9 @@ class Wheel:
             carried = [
                 p for p in series.patches if p.name in outcome.added + outcome.kept
             ]
-            digest = hashlib.sha256("".join(p.digest for p in carried).encode())
+            digest = hashlib.sha256(
+                "".join(p.digest(with_tests=False) for p in carried).encode()
+            )
             version = _labelled(old_info, local_version, digest.hexdigest())
             info = f"torch-{version}.dist-info"
             changes[f"{info}/METADATA"] = re.sub(

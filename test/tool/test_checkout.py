@@ -60,6 +60,14 @@ def test_plain_git_gives_the_same_tree(tool, sample_repo, tmp_path):
     assert snapshot(other) == before
 
 
+def test_apply_adds_the_tests_that_a_bare_git_am_left_out(tool, sample_repo):
+    git(sample_repo, "am", "--keep", tool.data / "patches/2.11.0/first.patch")
+    assert tool.states(sample_repo)["first"] == "applied"
+    tool("apply", sample_repo)
+    assert subjects(sample_repo)[1:] == SUBJECTS
+    assert (sample_repo / "test/dynamo/test_first.py").exists()
+
+
 def test_merges_three_ways_onto_a_fork(tool, sample_repo):
     repo = sample_repo
     for number in (1, 4):  # inside the context of a hunk

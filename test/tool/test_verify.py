@@ -23,9 +23,9 @@ def verdicts(tool, *arguments):
 def test_proves_each_patch_and_leaves_torch_alone(tool, env, patched):
     if patched:
         tool("apply", env.home)
-    before = snapshot(env.site / "torch")
+    before = snapshot(env.home)
     assert verdicts(tool, env.home) == (0, dict.fromkeys(NAMES, "proven"))
-    assert snapshot(env.site / "torch") == before
+    assert snapshot(env.home) == before
 
 
 def test_table_progress_and_only(tool, env):
