@@ -99,6 +99,7 @@ def _read_binary(name):
 
 def _generate(fn, inputs, dynamic, on_cpu):
     """Return the wrapper's source, and the name of each kernel by its source."""
+    import torch._inductor.compile_fx  # the lowering relies on what this imports
     from torch._dynamo.source import ConstantSource
     from torch._inductor.debug import DebugContext
     from torch._inductor.decomposition import select_decomp_table

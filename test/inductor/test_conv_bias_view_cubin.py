@@ -12,24 +12,27 @@ import torch.nn.functional as F
 from torch._dynamo.test_case import run_tests, TestCase
 
 
+# On older releases, [] and to() ask the driver even about a fake CUDA tensor.
 def conv_with_views(x, weight, source):
     t = source + 1
     biases = [
-        t[:4, :4].reshape(16),
-        t.flatten()[3:19],
-        t.flatten()[1::16],
-        t[1, 2].expand(16),
+        t.narrow(0, 0, 4).narrow(1, 0, 4).reshape(16),
+        t.flatten().narrow(0, 3, 16),
+        t.select(1, 1),
+        t.select(0, 1).select(0, 2).expand(16),
     ]
     return torch.stack([F.conv2d(x, weight, bias) for bias in biases])
 
 
 def conv_with_reshape(x, weight, source):
-    return F.conv2d(x, weight, (source + 1)[:1].reshape(16)).relu()
+    return F.conv2d(x, weight, (source + 1).narrow(0, 0, 1).reshape(16)).relu()
 
 
 def conv_on_each_device(x, weight, source, *on_cpu):
     from_cpu = conv_with_reshape(*on_cpu)
-    return conv_with_reshape(x, weight, source) + from_cpu.to(x.device)
+    return conv_with_reshape(x, weight, source) + torch.ops.prims.device_put(
+        from_cpu, x.device
+    )
 
 
 def make_inputs():
