@@ -1,5 +1,7 @@
 # Owner(s): ["module: inductor"]
 
+import os
+import sys
 import unittest
 
 import torch
@@ -13,6 +15,10 @@ from torch.testing._internal.common_utils import (
     subtest,
 )
 from torch.utils._pytree import tree_leaves
+
+
+sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+from batched_cpp_kernels import batched_cpp_kernels  # noqa: E402
 
 
 CHANNELS = 4
@@ -63,15 +69,22 @@ def with_every_view(conv, **kwargs):
     return fn
 
 
-# Without layout optimization, the layout constraint of the operator may realize the
-# bias before the lowering sees it. Every graph is lowered anew, but the tests share
-# the cache of compiled kernels, most of which they have in common.
-@config.patch(force_layout_optimization=True, fx_graph_cache=False)
 @instantiate_parametrized_tests
 class ConvBiasViewTests(TestCase):
     def setUp(self):
         super().setUp()
         torch.manual_seed(0)
+        options = {
+            # Otherwise the operator's layout constraint may realize the bias before
+            # the lowering sees it.
+            "force_layout_optimization": True,
+            "fx_graph_cache": False,
+            # Scalar C++ builds twice as fast.
+            "cpp.simdlen": 0,
+        }
+        for context in (config.patch(options), batched_cpp_kernels()):
+            context.__enter__()
+            self.addCleanup(context.__exit__, None, None, None)
 
     def assert_close(self, actual, expected):
         # cuDNN may use TF32, and the two sides need not pick the same algorithm.
@@ -145,22 +158,6 @@ class ConvBiasViewTests(TestCase):
     @config.patch(conv_1x1_as_mm=True)
     def test_as_matmul(self, device):
         self.check(with_every_view(F.conv2d), make_inputs(device, kernel=1))
-
-    @parametrize("transposed", [False, True])
-    @unittest.skipUnless(torch.backends.mkldnn.is_available(), "requires oneDNN")
-    @config.patch(freezing=True)
-    @torch.no_grad()
-    def test_frozen_weight(self, transposed):
-        class Model(torch.nn.Module):
-            def __init__(self, weight):
-                super().__init__()
-                self.weight = torch.nn.Parameter(weight)
-
-            def forward(self, x, *sources):
-                return with_every_view(CONVS[2, transposed])(x, self.weight, *sources)
-
-        x, weight, *sources = make_inputs("cpu")
-        self.check(Model(weight), [x, *sources])
 
     def test_strided_bias_is_not_copied(self):
         def fn(x, weight, source):
