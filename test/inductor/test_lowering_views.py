@@ -13,6 +13,7 @@ from torch.nn.attention.flex_attention import flex_attention
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
+    slowTest,
     subtest,
 )
 
@@ -203,6 +204,7 @@ class LoweringViewsTests(TestCase):
 @instantiate_parametrized_tests
 class FlexAttentionViewsTests(TestCase):
     @on_each_device
+    @slowTest
     def test_views_as_query_key_and_value(self, device):
         if device == "cpu":
             from torch._inductor.kernel.flex.flex_cpu import check_cpu_supported
