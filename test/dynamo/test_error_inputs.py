@@ -33,8 +33,62 @@ SAMPLE_MARGIN = {"escapes": 0.04, "handled": 0.04, "fullgraph": 0.10}
 # Missing kernels and memory overlap are outside the contract.
 OUT_OF_SCOPE = re.compile("not implemented for|memory location")
 
-# By release: (reason, ways that fail, {operator: positions among its error inputs}).
-REMAINING = {}
+# Each entry is (reason, ways that fail, {operator: positions among its error inputs}).
+REMAINING_EVERYWHERE = [
+    (
+        "op_db's seeding wrapper cannot be traced, even around a valid call",
+        ["fullgraph"],
+        {
+            "cauchy": [0],
+            "exponential": [0],
+            "geometric": [0],
+            "item": range(4),
+            "log_normal": [0],
+            "multinomial": range(21),
+            "nn.functional.rrelu": [0],
+            "normal.in_place": [0],
+            "uniform": [0],
+        },
+    ),
+    (
+        "the operator reads tensor contents first, which breaks the graph",
+        ["fullgraph"],
+        {
+            "cov": [7, 8],
+            "linalg.lstsq": [0],
+            "linalg.lstsq.grad_oriented": [0],
+            "nn.functional.gaussian_nll_loss": range(3),
+        },
+    ),
+    (
+        "Dynamo does not trace jiterator functions",
+        ["fullgraph"],
+        {"jiterator_binary": range(3), "jiterator_binary_return_by_ref": range(3)},
+    ),
+    (
+        "Dynamo takes Tensor.__radd__(2, 3) for the method of int",
+        ["fullgraph"],
+        {f"__r{name}__": [0, 1] for name in ("add", "mul", "and", "or", "xor")},
+    ),
+    (
+        "contents decide, and `except RuntimeError` is too broad to break the graph",
+        ["handled", "fullgraph"],
+        {"gather": [4], "scatter": [3], "scatter_add": [3]},
+    ),
+    (
+        "eager looks at the complex fill value, and the fake kernel refuses them all",
+        ["handled", "fullgraph"],
+        {"masked_fill": [2]},
+    ),
+]
+REMAINING = {
+    "2.11.0": REMAINING_EVERYWHERE,
+    "2.16.0": [
+        *REMAINING_EVERYWHERE,
+        ("the two out= tensors overlap", WAYS, {"aminmax": [4]}),
+        ("only the backend sees the storage's size", WAYS, {"as_strided_scatter": [0]}),
+    ],
+}
 
 
 class Case(NamedTuple):

@@ -104,7 +104,7 @@ CALLS = {
         (f(3, 2), i(2), f(3, 2)),
         (f(3, 2), i(2), f(1, 1, 2)),
     ),
-    "setitem_mask": (assign, (f(3), b(2), 1.0), (f(3), b(3), 1.0)),
+    "setitem_mask": (assign, (f(3), b(2), f()), (f(3), b(3), f())),
     "index_empty": (operator.getitem, (f(0, 2), i(2)), (f(0, 2), i(0))),
     "index_dtype": (torch.index_select, (f(3), 0, f(2)), (f(3), 0, i(2).int())),
     "index_matrix": (torch.index_select, (f(3), 0, i(2, 2)), (f(3), 0, i())),
