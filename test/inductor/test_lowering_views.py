@@ -160,9 +160,13 @@ class LoweringViewsTests(TestCase):
     @on_each_device
     def test_resize_to_the_same_shape(self, device):
         def op(v):
-            return v.clone().resize_as_(v) * 2, v.clone().resize_(v.shape) * 2
+            return aten.resize_as(v, v) * 2, aten.resize(v, v.shape) * 2
 
         self.check_views(op, device, views=VIEWS[3:5])
+
+    @on_each_device
+    def test_uniform(self, device):
+        self.check_views(lambda v: v.uniform_(2, 2) * 2, device, views=VIEWS[1:5])
 
     @on_each_device
     def test_argmax_over_all_dimensions(self, device):

@@ -54,6 +54,9 @@ EXCEPTIONS = {
         "nonzero",
         "quantile",
         "repeat_interleave",
+        "tensor_split",
+        "unique",
+        "unique_consecutive",
     ],
     "the fake kernel of _fft_r2c has other strides than the CPU kernel": [
         "fft.fft",
@@ -170,7 +173,9 @@ def richest_sample(op, device):
     if dtype is None:
         return None
     best, best_score = None, (0,)
-    for sample in itertools.islice(op.sample_inputs(device, dtype), 30):
+    for i, sample in enumerate(op.sample_inputs(device, dtype)):
+        if i >= 30 and best is not None:
+            break
         leaves = tree_leaves((sample.input, sample.args, sample.kwargs))
         tensors = [t for t in leaves if isinstance(t, torch.Tensor)]
         if all(is_strided(t) and 0 < t.numel() <= 20000 for t in tensors):
