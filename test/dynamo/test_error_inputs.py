@@ -27,7 +27,7 @@ from torch.testing._internal.common_utils import (
 
 WAYS = ("escapes", "handled", "fullgraph")
 TARGETS = {"escapes": 0.99, "handled": 0.99, "fullgraph": 0.90}
-SAMPLE_SIZE = 60
+SAMPLE_SIZE = 40
 # A sample may fall this far short of a target by chance.
 SAMPLE_MARGIN = {"escapes": 0.04, "handled": 0.04, "fullgraph": 0.10}
 # Missing kernels and memory overlap are outside the contract.

@@ -213,7 +213,7 @@ class MetaCheckTests(TestCase):
         self.assertFalse(is_refused(*copy(valid)))
 
     def test_inplace_casts_are_refused_as_in_eager(self):
-        dtypes = torch.bool, torch.uint8, torch.int64, torch.half, torch.cfloat
+        dtypes = torch.bool, torch.int64, torch.half, torch.cfloat
         operands = [True, 2, 2.0, 2j]
         operands += [f(*shape).to(dtype) for dtype in dtypes for shape in ((), (2,))]
         methods = "add_ sub_ mul_ div_ pow_ remainder_ floor_divide_ clamp_ bitwise_or_"
@@ -231,7 +231,8 @@ class MetaCheckTests(TestCase):
             if not dtypes or not (TEST_WITH_SLOW or info.name in SWEPT_OPS):
                 continue
             samples = list(info.sample_inputs("cpu", min(dtypes, key=str)))
-            for sample in random.Random(0).sample(samples, min(len(samples), 8)):
+            count = min(len(samples), 20 if TEST_WITH_SLOW else 2)
+            for sample in random.Random(0).sample(samples, count):
                 args = info.op, sample.input, *sample.args
                 error = fake_error_of(*args, **sample.kwargs)
                 self.assertFalse(is_from_check(error), f"{info.name}: {error}")

@@ -261,11 +261,8 @@ QUICK = {
     "index_threaded": lambda: indexing(COMMON_INDEXING, THREADED),
     "division_threaded": lambda: division(THREADED),
     "overflowing_division": overflowing_division,
-    "computed_operands": computed_operands,
     "same_decomposition": same_decomposition,
-    "later_loops_do_not_run": later_loops_do_not_run,
     "threaded_assertion": threaded_assertion,
-    "flag_off": flag_off,
 }
 SLOW = {
     "index_threaded_other": lambda: indexing(OTHER_INDEXING, THREADED),
@@ -273,6 +270,9 @@ SLOW = {
     "division_serial": lambda: division(SERIAL),
     "division_scalar": lambda: division(SCALAR),
     "constant_zero_divisor": constant_zero_divisor,
+    "computed_operands": computed_operands,
+    "flag_off": flag_off,
+    "later_loops_do_not_run": later_loops_do_not_run,
     "one_past_the_end": one_past_the_end,
     "constant_divisor_is_not_checked": constant_divisor_is_not_checked,
     "training": training,
