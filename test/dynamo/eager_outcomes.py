@@ -1,12 +1,13 @@
 # Owner(s): ["module: dynamo"]
 """Compares what a call does, error included, between eager and torch.compile."""
 
+import contextlib
 import copy
 import unittest
 
 import torch
 import torch._dynamo
-from torch._dynamo.exc import TorchRuntimeError
+from torch._dynamo.exc import TorchRuntimeError, Unsupported
 from torch._dynamo.symbolic_convert import InstructionTranslatorBase
 from torch._dynamo.test_case import TestCase
 from torch._dynamo.testing import CompileCounterWithBackend
@@ -16,6 +17,18 @@ from torch.testing._internal.common_utils import parametrize, subtest
 # Older releases cannot trace an exception through `with`, a bare `raise`, `raise from`
 # or a class of the user's. They get there by a graph break.
 TRACES_ALL_HANDLERS = hasattr(InstructionTranslatorBase, "WITH_EXCEPT_START")
+
+
+def traces_suppress():
+    def fn(t):
+        with contextlib.suppress(KeyError):
+            return t + 1
+
+    try:
+        torch.compile(fn, backend="eager", fullgraph=True)(torch.ones(1))
+    except Unsupported:
+        return False
+    return True
 
 
 def on_each_device(test):

@@ -86,7 +86,7 @@ OTHER_ERRORS = {
     "keyword": lambda t: torch.sum(t, axes=1),
     "shape_index": lambda t: t.shape[5],
     "scalar_len": lambda t: len(t.sum()),
-    "scalar_iter": lambda t: [row + 1 for row in t.sum()],
+    "scalar_unpack": lambda t: unpack_rows(t.sum()),
     "attribute": lambda t: t.gain,
     "method": lambda t: (t + 1).normalise(),
     "unpack_shape": unpack_shape,
@@ -263,6 +263,8 @@ class ExceptionTypeTests(eager_outcomes.EagerOutcomeTestCase):
     def test_program(self, fn, fullgraph):
         if fullgraph and not WHOLE:
             self.skipTest("this release cannot trace every kind of handler")
+        if fullgraph and fn is suppresses and not eager_outcomes.traces_suppress():
+            self.skipTest("this release cannot trace contextlib.suppress")
         self.check(fn, (ramp(2, 3), []), fullgraph=fullgraph)
 
     def test_valid_dims_pass_the_checks(self):

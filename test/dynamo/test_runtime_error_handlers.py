@@ -300,7 +300,7 @@ class RuntimeErrorHandlerTests(eager_outcomes.EagerOutcomeTestCase):
 
         def fn(tokens):
             try:
-                with torch.no_grad(), contextlib.suppress(KeyError):
+                with torch.no_grad():
                     out = model(tokens)
             except RuntimeError:
                 out = None
