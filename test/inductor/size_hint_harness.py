@@ -372,16 +372,13 @@ def _interpreter(launches):
         (_triton, "triton_hash_with_backend", lambda: "interpreter"),
         (TritonTemplateCaller, "precompile", lambda self: None),
     ]
-    if CpuDeviceOpOverrides().device_guard(0) == "pass":
-        # This release writes invalid Python around a Triton kernel on the CPU.
-        patches += [
-            (CpuDeviceOpOverrides, "device_guard", lambda *_: "torch.no_grad()"),
-            (
-                CpuDeviceOpOverrides,
-                "import_get_raw_stream_as",
-                lambda _, name: f"def {name}(index): return 0",
-            ),
-        ]
+    # Some releases write invalid Python around a Triton kernel on the CPU.
+    cpu = CpuDeviceOpOverrides
+    if cpu().device_guard(0) == "pass":
+        patches.append((cpu, "device_guard", lambda *_: "torch.no_grad()"))
+    if "\n" in cpu().import_get_raw_stream_as("f"):
+        one_line = "def {}(index): return 0".format
+        patches.append((cpu, "import_get_raw_stream_as", lambda _, f: one_line(f)))
 
     with config.patch(cpu_backend="triton"), contextlib.ExitStack() as stack:
         for patch in patches:
