@@ -120,8 +120,8 @@ class LoweringViewsTests(TestCase):
     def test_as_strided_scatter(self, device):
         def op(v, src):
             return (
-                torch.as_strided_scatter(v, src, (2, 2), (8, 1)),
-                torch.as_strided_scatter(v, src, (2, 2), (3, 1), 9),
+                torch.as_strided_scatter(v, src, (2, 2), (4, 1)),
+                torch.as_strided_scatter(v, src, (2, 2), (3, 1), 2),
                 v * 2,
             )
 
