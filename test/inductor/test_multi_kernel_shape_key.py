@@ -232,6 +232,11 @@ class SizeHintInterpreterTests(SizeHintTests, TestCase):
         cls.worker = interpreter_worker()
         cls.addClassCleanup(cls.worker.close)
 
+    def setUp(self):
+        if not HAS_KEYS and not re.search("static_matmul|without_fusion", self.id()):
+            self.skipTest("this release generates no dispatcher for the CPU")
+        super().setUp()
+
 
 @unittest.skipUnless(torch.cuda.is_available(), "requires CUDA")
 class SizeHintCudaTests(SizeHintTests, TestCase):
