@@ -5,7 +5,12 @@ set(OVERRIDES_DIR "${CMAKE_CURRENT_LIST_DIR}")
 # Sets a cache entry, whatever -D said. The tool reads these calls, one a line and
 # with literal values, and looks for each in CMakeCache.txt after configuring.
 function(override name value)
-  set(${name} "${value}" CACHE STRING "Set by inductor-patches" FORCE)
+  # setup.py goes by the type: it takes the string "OFF" for true.
+  set(type STRING)
+  if(value MATCHES "^(ON|OFF)$")
+    set(type BOOL)
+  endif()
+  set(${name} "${value}" CACHE ${type} "Set by inductor-patches" FORCE)
   set_property(GLOBAL APPEND PROPERTY OVERRIDES_NAMES ${name})
 endfunction()
 

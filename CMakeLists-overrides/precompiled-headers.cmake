@@ -32,6 +32,15 @@ function(overrides_precompile_more)
     torch/csrc/jit/python/pybind_utils.h
     torch/csrc/utils/pybind.h
     torch/csrc/utils/python_arg_parser.h)
+  # These do not compile after those headers.
+  set_source_files_properties(
+    "${CMAKE_SOURCE_DIR}/aten/src/ATen/native/PixelShuffle.cpp"
+    "${CMAKE_SOURCE_DIR}/aten/src/ATen/native/TensorTransformations.cpp"
+    "${CMAKE_BINARY_DIR}/aten/src/ATen/UfuncCPU_add.cpp"
+    "${CMAKE_BINARY_DIR}/aten/src/ATen/core/TensorMethods.cpp"
+    "${CMAKE_SOURCE_DIR}/torch/csrc/utils/object_ptr.cpp"
+    TARGET_DIRECTORY torch_cpu torch_python
+    PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")

@@ -2,6 +2,7 @@
 fragment(wheel)
 fragment(ccache)
 fragment(fast-linker)
+fragment(clang-openmp)
 fragment(no-gpu)
 fragment(no-optional-parts)
 fragment(one-cpu-capability)

@@ -2,4 +2,5 @@
 fragment(wheel)
 fragment(ccache)
 fragment(fast-linker)
+fragment(clang-openmp)
 fragment(cuda)

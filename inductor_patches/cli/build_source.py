@@ -150,6 +150,7 @@ def build_source(args: argparse.Namespace) -> int:
         display.stage(f"Installing {wheel.name}")
         python = environments.with_wheel(wheel, folder, args.system_packages)
         _check_installed(python, series)
+        environments.check_import(python)
         if not args.system_packages:
             try:
                 environments.add_triton(tree, python)

@@ -90,6 +90,15 @@ def with_wheel(wheel: Path, folder: Path, system_packages: bool) -> Path:
     return python
 
 
+def check_import(python: Path) -> None:
+    """A library with an undefined symbol links without complaint, and fails here."""
+    try:
+        capture([python, "-I", "-c", "import torch"])
+    except Error as error:
+        last_line = str(error).splitlines()[-1]
+        raise Error(f"the wheel's torch cannot be imported: {last_line}") from None
+
+
 def add_triton(tree: Tree, python: Path) -> None:
     """A compiled wheel does not require Triton, but its tree says which one suits it."""
     pin = tree.root / ".ci" / "docker" / "triton_version.txt"

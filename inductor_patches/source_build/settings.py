@@ -92,7 +92,8 @@ def configuring_variables(env: Mapping[str, str]) -> dict[str, str]:
 def wheel_version(series: Series, profile: Profile, label: str | None) -> str:
     """The release with a local label, spelled as it will be in the wheel's name."""
     if label is None:
-        digest = hashlib.sha256("".join(p.digest for p in series.patches).encode())
+        digests = [patch.digest(with_tests=False) for patch in series.patches]
+        digest = hashlib.sha256("".join(digests).encode())
         label = f"{profile.name}.patched.h{digest.hexdigest()[:8]}"
     parts = re.split("[._-]", label.lower())
     if not all(re.fullmatch("[a-z0-9]+", part) for part in parts):

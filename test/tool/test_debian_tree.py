@@ -115,7 +115,7 @@ def test_the_overrides_name_what_the_tree_has(source):
                 assert re.search(rf"option\(\s*{name}\s", options), name
 
     text = (REPO / "CMakeLists-overrides/precompiled-headers.cmake").read_text()
-    files = re.findall(r"^ +([\w/]+\.(?:h|cpp))\)?$", text, re.M)
+    files = re.findall(r"^ +([\w/]+\.h)\)?$", text, re.M)
     assert files
     for file in files:
         assert (source / file).exists() or (source / "aten/src" / file).exists(), file

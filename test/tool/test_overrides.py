@@ -83,6 +83,8 @@ def test_profile_reaches_the_compiled_code(tmp_path, profile, compiler, features
     )
     assert printed.strip() == features
 
+    # setup.py reads the cache too, and takes any string for true.
+    assert "USE_ROCM:BOOL=OFF" in (tree / "gone" / "CMakeCache.txt").read_text()
     cache = cmake_cache.read(tree / "gone")
     if profile == "cuda":
         assert cache["TORCH_CUDA_ARCH_LIST"] == "8.0;9.0"
@@ -141,3 +143,15 @@ def test_ccache_and_a_fast_linker_unless_others_were_chosen(tmp_path, chosen):
     linker = cmake_cache.read(tree / "build")["INDUCTOR_PATCHES_LINKER"]
     expected = set() if chosen else {"ccache", f"ld.{linker}"}
     assert set(ran.read_text().split()) == expected
+
+
+def test_clangs_openmp_library_is_found_beside_it(tmp_path):
+    if not shutil.which("clang++"):
+        pytest.skip("clang++ is not installed")
+    library = Path(shutil.which("clang++")).resolve().parents[1] / "lib" / "libomp.so"
+    if not library.exists():
+        pytest.skip("Clang's OpenMP library is not installed")
+    hook = "find_library(FOUND NAMES omp gomp HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})"
+    tree = make_tree(tmp_path, hook=hook)
+    assert configure(tree, "cpu", CXX="clang++").returncode == 0
+    assert library.samefile(cmake_cache.read(tree / "build")["FOUND"])

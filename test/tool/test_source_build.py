@@ -154,6 +154,12 @@ def test_a_compiler_error_is_shown(tmp_path):
     assert "the real cause" in output and "build.log" in output
 
 
+def test_a_wheel_that_does_not_import_is_a_failure(tmp_path):
+    project = Project(tmp_path)
+    (project.tree / "caffe2" / "c10.cpp").write_text("")
+    assert "undefined symbol: c10_name" in project.run(status=1)
+
+
 def test_someone_elses_cache_goes_only_when_asked(tmp_path):
     project = Project(tmp_path)
     cache = project.tree / "build" / "CMakeCache.txt"
