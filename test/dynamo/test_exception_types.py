@@ -94,6 +94,11 @@ OTHER_ERRORS = {
     "finfo": lambda t: torch.iinfo(t.dtype),
 }
 
+# Newer releases trace these as a `raise` in the program, which is a graph break.
+RAISES = [
+    call for name, call in OTHER_ERRORS.items() if "unpack" in name or "len" in name
+]
+
 
 def with_handlers(bad_call):
     def fn(t):
@@ -255,7 +260,7 @@ class ExceptionTypeTests(eager_outcomes.EagerOutcomeTestCase):
         args = (ramp(2, 3, device=device),)
         self.assertIsNotNone(eager_outcomes.outcome(escapes, args)["error"])
         # Off the CPU, a type that the fake kernel gets wrong takes a graph break.
-        self.check(escapes, args, fullgraph=device == "cpu")
+        self.check(escapes, args, fullgraph=device == "cpu" and bad_call not in RAISES)
         self.check(with_handlers(bad_call), args, fullgraph=device == "cpu")
 
     @for_each("fn", PROGRAMS)
