@@ -96,6 +96,11 @@ def main() -> None:
         default="inductor",
         help="eager times Dynamo alone, and is much quicker",
     )
+    parser.add_argument(
+        "--count-calls",
+        action="store_true",
+        help="measure compiling in thousands of function calls, which load leaves alone",
+    )
     parser.add_argument("--layers", type=int, default=1)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=20, help="timed turns per row")
@@ -112,12 +117,16 @@ def main() -> None:
         ]
         versions = in_turn(workers, 0, "warm_up", options.backend)
         print("Each cell is stock / patched: torch {} / {}\n".format(*versions))
-        print("| Model | Mode | Wrapper | Graphs | Breaks | Compile, s | Run, ms |")
+        unit = "1000 calls" if options.count_calls else "s"
+        print(
+            f"| Model | Mode | Wrapper | Graphs | Breaks | Compile, {unit} | Run, ms |"
+        )
         print("|---|---|---|---|---|---|---|")
         for turn, row in enumerate(rows):
-            stock, patched = in_turn(workers, turn, "compile", *row, options.layers)
+            request = "compile", *row, options.layers, options.count_calls
+            stock, patched = in_turn(workers, turn, *request)
             times = [in_turn(workers, n, "run") for n in range(options.rounds)]
-            compile_ratios.append(patched["seconds"] / stock["seconds"])
+            compile_ratios.append(patched["cost"] / stock["cost"])
             run_ratios.append(statistics.median(b / a for a, b in times))
             more_graphs |= any(patched[k] > stock[k] for k in ("graphs", "breaks"))
             run = [statistics.median(column) * 1000 for column in zip(*times)]
@@ -125,12 +134,12 @@ def main() -> None:
                 *row,
                 f"{stock['graphs']} / {patched['graphs']}",
                 f"{stock['breaks']} / {patched['breaks']}",
-                f"{stock['seconds']:.2f} / {patched['seconds']:.2f}",
+                f"{stock['cost']:.2f} / {patched['cost']:.2f}",
                 f"{run[0]:.2f} / {run[1]:.2f}",
             ]
             print(f"| {' | '.join(cells)} |", flush=True)
     print("\nGeometric mean of the rows' ratios, with its standard error:")
-    print(f"compile time {summary(compile_ratios)}, run time {summary(run_ratios)}")
+    print(f"compiling {summary(compile_ratios)}, running {summary(run_ratios)}")
     if more_graphs:
         sys.exit("The patched torch makes more graphs or graph breaks.")
 

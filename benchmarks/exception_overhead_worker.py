@@ -7,6 +7,7 @@ and answers with a line of JSON.
 from __future__ import annotations
 
 import contextlib
+import cProfile
 import gc
 import json
 import resource
@@ -26,6 +27,18 @@ CALLS_PER_TURN = 5
 def cpu_seconds() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def seconds(fn: Callable[[], None]) -> float:
+    start = cpu_seconds()
+    fn()
+    return cpu_seconds() - start
+
+
+def thousands_of_calls(fn: Callable[[], None]) -> float:
+    with cProfile.Profile() as profile:
+        fn()
+    return sum(entry.callcount for entry in profile.getstats()) / 1000
 
 
 def wrap(model: torch.nn.Module, wrapper: str) -> Callable[..., torch.Tensor]:
@@ -59,7 +72,9 @@ class Session:
         self.backend = backend
         return str(torch.__version__)
 
-    def compile(self, name: str, mode: str, wrapper: str, layers: int) -> Any:
+    def compile(
+        self, name: str, mode: str, wrapper: str, layers: int, count_calls: bool
+    ) -> Any:
         training = mode == "training"
         model, inputs = models.build(name, training=training, layers=layers)
         torch._dynamo.reset()
@@ -76,12 +91,10 @@ class Session:
         # A full collection of everything imported would land in some row by chance.
         gc.collect()
         gc.freeze()
-        start = cpu_seconds()
-        step()
-        seconds = cpu_seconds() - start
+        cost = thousands_of_calls(step) if count_calls else seconds(step)
         step()
         return {
-            "seconds": seconds,
+            "cost": cost,
             "graphs": counters["stats"]["unique_graphs"],
             "breaks": sum(counters["graph_break"].values()),
         }
