@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import shutil
 import signal
 import sys
 import time
@@ -138,6 +139,7 @@ def build_source(args: argparse.Namespace) -> int:
         python = environments.for_building(tree, folder, args.system_packages)
         display.stage(f"Patching {tree.root}")
         print_outcome(target.apply())
+        sys.stdout.flush()
         build = Build(settings, python, log, display, held)
         try:
             build.prepare(args.reconfigure)
@@ -159,6 +161,10 @@ def build_source(args: argparse.Namespace) -> int:
         status = 0
         if not args.no_test:
             display.stage("Testing")
+            # CXX chose the compiler for PyTorch. Inductor reads it too, and in 2.6
+            # passes GCC's flags to clang++, so it gets its default where there is one.
+            if shutil.which("g++"):
+                os.environ.pop("CXX", None)
             patches = testbed.patches_with_tests(series, None)
             status = testbed.run_tests(python, patches, [])
     display.stage("The tests failed" if status else "Done")
