@@ -94,3 +94,5 @@ def pytest_configure(config: Any) -> None:
     request = Path(os.environ.pop("INDUCTOR_PATCHES_REGRESS"))
     recorder = Recorder(json.loads(request.read_text(encoding="utf-8")))
     config.pluginmanager.register(recorder)
+    # Its handlers fail upstream's logging tests, which count those of each logger.
+    config.pluginmanager.set_blocked("logging-plugin")
