@@ -198,6 +198,8 @@ class Runner:
                 *("-c", "pytest.ini", "--rootdir", str(test_file.parent)),
                 # Upstream's conftest.py serves its CI, and needs one version of pytest.
                 "--noconftest",
+                # PyTorch's logging tests count handlers, and this plugin adds its own.
+                *("-p", "no:logging"),
                 *("--assert=plain", "--tb=short", "-p", "no:warnings"),
                 *(["-k", keyword] if keyword else []),
                 *(["-x"] if first_failure else []),
