@@ -13,7 +13,7 @@ from inductor_patches.errors import Error
 from inductor_patches.overlay import Overlay, python_of
 from inductor_patches.patch import Patch
 from inductor_patches.process import Argument, capture, Progress, stream
-from inductor_patches.regress_runner import Runner
+from inductor_patches.pytest_runner import Runner
 from inductor_patches.series import borrow, Series
 from inductor_patches.targets import find_modules
 from inductor_patches.targets.base import Target

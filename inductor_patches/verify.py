@@ -9,7 +9,7 @@ from pathlib import Path
 from inductor_patches.errors import Conflict
 from inductor_patches.patch import Patch
 from inductor_patches.process import Progress
-from inductor_patches.regress_runner import FileRun, Runner
+from inductor_patches.pytest_runner import FileRun, Runner
 from inductor_patches.series import Series
 from inductor_patches.testbed import Testbed
 

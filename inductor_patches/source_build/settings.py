@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from inductor_patches.errors import Error
+from inductor_patches.label import default_label, normalised
 from inductor_patches.series import Series
 from inductor_patches.source_build.profiles import Profile
 from inductor_patches.source_build.tree import Tree
@@ -92,13 +90,5 @@ def configuring_variables(env: Mapping[str, str]) -> dict[str, str]:
 def wheel_version(series: Series, profile: Profile, label: str | None) -> str:
     """The release with a local label, spelled as it will be in the wheel's name."""
     if label is None:
-        digests = [patch.digest(with_tests=False) for patch in series.patches]
-        digest = hashlib.sha256("".join(digests).encode())
-        label = f"{profile.name}.patched.h{digest.hexdigest()[:8]}"
-    parts = re.split("[._-]", label.lower())
-    if not all(re.fullmatch("[a-z0-9]+", part) for part in parts):
-        raise Error(
-            f"{label!r} is not a local version label: use letters, digits and dots"
-        )
-    label = ".".join(str(int(part)) if part.isdigit() else part for part in parts)
-    return f"{series.release}+{label}"
+        label = f"{profile.name}.{default_label(series.patches)}"
+    return f"{series.release}+{normalised(label)}"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import hashlib
 import os
 import re
 import stat
@@ -17,14 +16,14 @@ from pathlib import Path
 
 from inductor_patches import wheel_record
 from inductor_patches.errors import Error
+from inductor_patches.label import default_label, DEFAULT_SUFFIX, normalised
+from inductor_patches.patch import Patch
 from inductor_patches.plan import Changes, Outcome, Status
 from inductor_patches.recorded import RecordedFiles
 from inductor_patches.transaction import File
 
 
 _NAME = re.compile(r"torch-([^-]+)((?:-\d[^-]*)?(?:-[^-]+){3})\.whl")
-_LOCAL = re.compile(r"[a-z0-9]+([._-][a-z0-9]+)*", re.IGNORECASE)
-_OWN_LABEL = re.compile(r"[+.]patched\.h[0-9a-f]{8}$")
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _DATA_DESCRIPTOR = 0x08
 
@@ -62,10 +61,7 @@ class Wheel:
             carried = [
                 p for p in series.patches if p.name in outcome.added + outcome.kept
             ]
-            digest = hashlib.sha256(
-                "".join(p.digest(with_tests=False) for p in carried).encode()
-            )
-            version = _labelled(old_info, local_version, digest.hexdigest())
+            version = _labelled(old_info, local_version, carried)
             info = f"torch-{version}.dist-info"
             changes[f"{info}/METADATA"] = re.sub(
                 rb"(?m)^Version: *\S+",
@@ -118,19 +114,12 @@ def _dist_info(archive: zipfile.ZipFile) -> str:
     raise Error(f"{archive.filename} is not a wheel: it lacks RECORD or METADATA")
 
 
-def _labelled(dist_info: str, label: str | None, digest: str) -> str:
+def _labelled(dist_info: str, label: str | None, patches: Sequence[Patch]) -> str:
     """The version with our label. A build's own, such as `+cpu`, stays in front of it."""
-    version = _OWN_LABEL.sub("", dist_info[len("torch-") : -len(".dist-info")])
+    version = DEFAULT_SUFFIX.sub("", dist_info[len("torch-") : -len(".dist-info")])
     if label is None:
-        return f"{version}{'.' if '+' in version else '+'}patched.h{digest[:8]}"
-    if not _LOCAL.fullmatch(label):
-        raise Error(
-            f"{label!r} is not a local version label: use letters, digits and dots"
-        )
-    parts = [
-        str(int(p)) if p.isdigit() else p for p in re.split("[._-]", label.lower())
-    ]
-    return f"{version.partition('+')[0]}+{'.'.join(parts)}"
+        return f"{version}{'.' if '+' in version else '+'}{default_label(patches)}"
+    return f"{version.partition('+')[0]}+{normalised(label)}"
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inductor_patches.errors import Error
+from inductor_patches.resources import probe
 from inductor_patches.targets import find_modules
 
 
@@ -174,7 +175,7 @@ class Runner:
         # An empty working folder: in a PyTorch tree, `import torch` finds the sources.
         with tempfile.TemporaryDirectory() as name:
             scratch = Path(name)
-            shutil.copy(Path(__file__).with_name("regress_plugin.py"), scratch)
+            shutil.copy(probe("pytest_journal"), scratch)
             (scratch / "pytest.ini").write_text("[pytest]\n")
             request = {
                 "journal": str(journal),
@@ -194,7 +195,7 @@ class Runner:
             env.pop("EXPECTTEST_ACCEPT", None)
             command = [
                 *(str(self.python), "-m", "pytest", str(test_file), "-v"),
-                *("-p", "regress_plugin", "-p", "no:cacheprovider"),
+                *("-p", "pytest_journal", "-p", "no:cacheprovider"),
                 *("-c", "pytest.ini", "--rootdir", str(test_file.parent)),
                 # Upstream's conftest.py serves its CI, and needs one version of pytest.
                 "--noconftest",

@@ -1,4 +1,4 @@
-"""The pytest plugin behind `regress`. It runs in the Python under test.
+"""The pytest plugin behind `regress` and `verify`. It runs in the Python under test.
 
 It appends one JSON line to a journal as each test starts and ends, so that a crash
 loses one test only, and it leaves out the tests that already have a result.
@@ -94,5 +94,3 @@ def pytest_configure(config: Any) -> None:
     request = Path(os.environ.pop("INDUCTOR_PATCHES_REGRESS"))
     recorder = Recorder(json.loads(request.read_text(encoding="utf-8")))
     config.pluginmanager.register(recorder)
-    # Its handlers fail upstream's logging tests, which count those of each logger.
-    config.pluginmanager.set_blocked("logging-plugin")
