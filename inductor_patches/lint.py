@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator
 
 from inductor_patches import series as catalogue
 from inductor_patches.errors import Conflict, Error
 from inductor_patches.patch import Patch
-from inductor_patches.plan import Plan, Reader
+from inductor_patches.plan import Changes, Plan, Reader
 from inductor_patches.series import Series
 
 
@@ -50,6 +51,18 @@ def misfits(series: Series, stock: Reader) -> Iterator[str]:
                 plan.apply(patch)
         except Conflict as conflict:
             yield f"{conflict}{' (with --only)' if number else ''}"
+            return
+        if number == 0:
+            yield from _syntax_errors(plan.changes)
+
+
+def _syntax_errors(files: Changes) -> Iterator[str]:
+    for path, content in files.items():
+        try:
+            if content is not None and path.endswith(".py"):
+                ast.parse(content, path)
+        except SyntaxError as error:
+            yield f"{path}:{error.lineno} is not valid Python: {error.msg}"
             return
 
 

@@ -112,17 +112,16 @@ def _check_compiler() -> None:
 
 
 def _show_fixes(python: Path, series: catalogue.Series) -> int:
-    """For each patch, the first of its tests that stock torch fails, on both torches."""
+    """For each patch, the first of its tests that fails without it, before and after."""
     wrong = False
     with testbed.testbed(locate(python), progress) as bed:
         for number, patch in enumerate(series.patches, 1):
             print(f"\n[{number}/{len(series.patches)}] {patch.subject}", flush=True)
-            before = proof.run_patch_tests(
-                bed.runner([]), patch, first_failure=True
-            ).failed
+            without = bed.runner(series.closure(patch.depends_on))
+            before = proof.run_patch_tests(without, patch, first_failure=True).failed
             if not before:
                 print(
-                    "  no test fails on stock torch here; `inductor-patches verify` says why"
+                    "  no test fails without it here; `inductor-patches verify` says why"
                 )
                 wrong = True
                 continue

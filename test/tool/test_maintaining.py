@@ -141,6 +141,11 @@ def test_check(tool, tree, work):
     )
 
 
+def test_check_finds_a_merge_that_is_not_python(tool, tree, work):
+    sample.write_series(tool.data, {"first": ({OPS: ("END = 1", "END = (")}, [], "")})
+    assert "not valid Python" in tool.refuses("check", "--stock", *work)
+
+
 def test_a_new_graph_break_needs_its_registry_entry(tool):
     edits = {sample.ROUTE: 'unimplemented(\n    gb_type="Something new",\n)\n'}
     sample.write_series(tool.data, {"first": (edits, [], "")})
