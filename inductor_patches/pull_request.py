@@ -52,7 +52,7 @@ def text(patch: Patch, depends_on: Sequence[str]) -> str:
         "## Issue", *issue,
         "## Summary", summary,
         "## Checklist", checklist,
-        "## BC-breaking?", breaking or "No.",
+        "## BC-breaking?", breaking[:1].upper() + breaking[1:] or "No.",
         "## AI disclosure", DISCLOSURE,
     ]  # fmt: skip
     return "\n\n".join(sections) + "\n"

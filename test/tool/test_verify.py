@@ -105,3 +105,15 @@ def test_overlay(tool, env, tmp_path):
     assert sample.run(python, "-c", "import torch; print(torch.ops.op4())") == "fixed"
     assert env.results() == ["stock"] * 3
     assert "not empty" in tool.refuses("overlay", env.home, tmp_path / "a copy")
+
+
+def test_matrix_goes_on_past_a_broken_release(tool, tmp_path):
+    sample.write_series(tool.data, {"first": ({OPS: fix(2)}, [], check(1))}, "2.10.0")
+    sample.write_series(tool.data, {"first": PATCHES["first"]})
+    for release in ("2.10.0", "2.11.0"):
+        env = sample.Environment(tmp_path / "envs" / release, release).with_test_needs()
+        sample.write(env.site, {"ninja.py": "", "triton.py": ""})
+        sample.write(env.home, {"installed-wheel": "stock"})
+    result = tool.run("matrix", "--work", tmp_path)
+    assert result.status == 1
+    assert result.out.endswith("2.10.0  broken\n2.11.0  ok\n")
