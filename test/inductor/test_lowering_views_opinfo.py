@@ -34,8 +34,11 @@ sys.path.append(os.path.dirname(os.path.abspath(__file__)))
 from batched_cpp_kernels import batched_cpp_kernels  # noqa: E402
 
 
-# Operators that the sweep cannot judge, because they fail without any view too.
+# Operators that the sweep cannot judge, because they fail without any view too, or in eager.
 EXCEPTIONS = {
+    "eager's kernel misreads an input whose last dimension is not dense": [
+        "torch.ops.aten._scaled_dot_product_flash_attention_for_cpu",
+    ],
     "tracing their sample needs the values in a tensor": [
         "argwhere",
         "bincount",
