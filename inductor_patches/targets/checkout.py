@@ -74,7 +74,7 @@ class Checkout(Target):
     def status(self) -> Status:
         with locked(self.root) as lock:
             head = Head(self.git, lock)
-            commits, _ = self._applied(head.commit())
+            commits, undone = self._applied(head.commit())
             series = self._series(commits)
             current = self._current(head.commit(), series, commits)
             known = {c.name: PatchState(c.name, MISSING, OLDER) for c in commits}
@@ -84,16 +84,18 @@ class Checkout(Target):
                 detail = "`apply` brings its tests up to date"
                 known[patch.name] = PatchState(patch.name, APPLIED, detail)
             known.update({name: PatchState(name, APPLIED) for name in current})
+            undone.peel(series.patches)
             stock = MergingPlan(self.git, head.commit(), series)
-            stock.changes.update(self._stock(head.commit(), series).changes)
+            stock.changes.update(undone.changes)
             notes = [INTERRUPTED] if head.interrupted() else []
             return Status(series.release, patch_states(series, stock, known), notes)
 
     def stock_changes(self) -> Changes:
         with locked(self.root) as lock:
-            return self._stock(
-                Head(self.git, lock).commit(), self._series_if_any()
-            ).changes
+            _, stock = self._applied(Head(self.git, lock).commit())
+            series = self._series_if_any()
+            stock.peel(series.patches if series else ())
+            return stock.changes
 
     def apply(
         self, only: Sequence[str] | None = None, dry_run: bool = False
@@ -189,11 +191,6 @@ class Checkout(Target):
                 pass
             live.append(ours)
         return live[::-1], stock
-
-    def _stock(self, head: str, series: Series | None) -> Plan:
-        stock = self._applied(head)[1]
-        stock.peel(series.patches if series else ())
-        return stock
 
     def _current(
         self, head: str, series: Series, commits: Sequence[PatchCommit]
