@@ -3,8 +3,10 @@
 usage: python benchmarks/exception_overhead.py STOCK_PYTHON PATCHED_PYTHON
 
 Both interpreters need transformers. Each stays alive with an empty Inductor cache
-of its own, and they take turns, so that a change of load reaches both alike. All
-times are CPU times, the C++ compiler's included. The result is a Markdown table.
+of its own. They compile at the same time on one core, and run in turns, so that a
+change in the machine's speed reaches both alike. All times are CPU times, the C++
+compiler's included. Name one interpreter twice to see the noise that is left.
+The result is a Markdown table.
 """
 
 from __future__ import annotations
@@ -35,13 +37,24 @@ class Worker:
     def __init__(self, process: subprocess.Popen[str]) -> None:
         self.process = process
 
-    def ask(self, *request: object) -> Any:
+    def send(self, *request: object) -> None:
         print(json.dumps(request), file=self.process.stdin, flush=True)
+
+    def receive(self) -> Any:
         assert self.process.stdout is not None
         reply = self.process.stdout.readline()
         if not reply:
-            raise SystemExit(f"{self.process.args} failed on {request}")
+            raise SystemExit(f"{self.process.args!r} failed; see above")
         return json.loads(reply)
+
+    def ask(self, *request: object) -> Any:
+        self.send(*request)
+        return self.receive()
+
+    def confine(self, cores: set[int]) -> None:
+        for thread in os.listdir(f"/proc/{self.process.pid}/task"):
+            with contextlib.suppress(ProcessLookupError):  # it has ended since
+                os.sched_setaffinity(int(thread), cores)
 
 
 @contextlib.contextmanager
@@ -69,6 +82,18 @@ def in_turn(workers: list[Worker], turn: int, *request: object) -> list[Any]:
     """Asks both workers. Which of them goes first alternates."""
     step = -1 if turn % 2 else 1
     return [worker.ask(*request) for worker in workers[::step]][::step]
+
+
+def together(workers: list[Worker], *request: object) -> list[Any]:
+    """Asks both workers at once, and lets them share one core meanwhile."""
+    cores = os.sched_getaffinity(0)
+    for worker in workers:
+        worker.confine({min(cores)})
+        worker.send(*request)
+    replies = [worker.receive() for worker in workers]
+    for worker in workers:
+        worker.confine(cores)
+    return replies
 
 
 def percent(ratio: float) -> str:
@@ -103,7 +128,7 @@ def main() -> None:
     )
     parser.add_argument("--layers", type=int, default=1)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=20, help="timed turns per row")
+    parser.add_argument("--rounds", type=int, default=200, help="timed turns per row")
     options = parser.parse_args()
     if min(options.layers, options.threads, options.rounds) < 1:
         parser.error("--layers, --threads and --rounds must be at least 1")
@@ -118,13 +143,14 @@ def main() -> None:
         versions = in_turn(workers, 0, "warm_up", options.backend)
         print("Each cell is stock / patched: torch {} / {}\n".format(*versions))
         unit = "1000 calls" if options.count_calls else "s"
-        print(
-            f"| Model | Mode | Wrapper | Graphs | Breaks | Compile, {unit} | Run, ms |"
+        columns = (
+            *("Model", "Mode", "Wrapper", "Graphs", "Breaks"),
+            *(f"Compile, {unit}", "Change", "Run, ms", "Change"),
         )
-        print("|---|---|---|---|---|---|---|")
-        for turn, row in enumerate(rows):
+        print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+        for row in rows:
             request = "compile", *row, options.layers, options.count_calls
-            stock, patched = in_turn(workers, turn, *request)
+            stock, patched = together(workers, *request)
             times = [in_turn(workers, n, "run") for n in range(options.rounds)]
             compile_ratios.append(patched["cost"] / stock["cost"])
             run_ratios.append(statistics.median(b / a for a, b in times))
@@ -135,7 +161,9 @@ def main() -> None:
                 f"{stock['graphs']} / {patched['graphs']}",
                 f"{stock['breaks']} / {patched['breaks']}",
                 f"{stock['cost']:.2f} / {patched['cost']:.2f}",
-                f"{run[0]:.2f} / {run[1]:.2f}",
+                percent(compile_ratios[-1]),
+                f"{run[0]:.3f} / {run[1]:.3f}",
+                percent(run_ratios[-1]),
             ]
             print(f"| {' | '.join(cells)} |", flush=True)
     print("\nGeometric mean of the rows' ratios, with its standard error:")
