@@ -20,6 +20,9 @@ PROVEN, FIXED_UPSTREAM, BROKEN, NOT_RUN = (
     "broken",
     "not-run",
 )
+# Where a test is skipped for this reason, it is about an option that the patch adds.
+# It says nothing of the fault, which upstream may have fixed without that option.
+NEEDS_THE_PATCH = "needs the patch"
 
 
 @dataclass
@@ -134,7 +137,10 @@ def _judge(bed: Testbed, series: Series, patch: Patch, step: Progress) -> Verdic
     elif stock.failed:
         failing = next(iter(stock.failed)).rpartition("::")[2]
         result, reason = PROVEN, f"{patched.counts}; without it, {failing} fails"
-    elif set(patched.passed) <= set(stock.passed):
+    elif stock.passed and all(
+        test in stock.passed or NEEDS_THE_PATCH in stock.skipped.get(test, "")
+        for test in patched.passed
+    ):
         result, reason = FIXED_UPSTREAM, f"{stock.counts} without it"
     else:
         result, reason = NOT_RUN, f"without it, {_nothing_ran(stock)}"

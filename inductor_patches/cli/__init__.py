@@ -18,6 +18,7 @@ _MODULES = (
     "proving",
     "export",
     "build",
+    "matrix",
     "build_source",
     "regress",
     "maintaining",

@@ -1,11 +1,10 @@
-"""build and matrix: from nothing to a patched, tested environment."""
+"""build: from nothing to a patched, tested environment."""
 
 from __future__ import annotations
 
 import argparse
 import os
 import shutil
-import tempfile
 from pathlib import Path
 
 from inductor_patches import series as catalogue, testbed, verify as proof
@@ -16,7 +15,7 @@ from inductor_patches.cli.common import (
     print_table,
     progress,
 )
-from inductor_patches.cli.proving import add_test_options, exit_status, print_verdicts
+from inductor_patches.cli.proving import add_test_options
 from inductor_patches.errors import Error
 from inductor_patches.provision import Workspace
 from inductor_patches.targets import locate
@@ -47,10 +46,6 @@ def register(commands: Commands) -> None:
     add_work(parser)
     add_test_options(parser)
 
-    parser = command(commands, "matrix", matrix)
-    parser.add_argument("releases", nargs="*", metavar="RELEASE", help="default: all")
-    add_work(parser)
-
 
 def build(args: argparse.Namespace) -> int:
     """Download a stock torch, make the patched wheel and install it in a local environment."""
@@ -71,36 +66,6 @@ def build(args: argparse.Namespace) -> int:
         status = _show_fixes(python, series)
     print(f"\nPatched wheel: {wheel}\nInstalled for: {python}")
     return status
-
-
-def matrix(args: argparse.Namespace) -> int:
-    """Verify every release's series, with one release on disk at a time."""
-    rows = []
-    for series in list(map(catalogue.load, args.releases or catalogue.releases())):
-        release = series.release
-        print(f"\ntorch {release}", flush=True)
-        args.work.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=args.work, prefix="matrix-") as scratch:
-            # An environment that is already there is used; a new one goes, with its cache.
-            kept = (args.work / "envs" / release).exists()
-            workspace = Workspace(args.work if kept else Path(scratch), progress, kept)
-            try:
-                with testbed.testbed(
-                    locate(workspace.environment(release)), progress
-                ) as bed:
-                    patches = testbed.patches_with_tests(series, None)
-                    verdicts = list(proof.verify(bed, series, patches, progress))
-            except Error as error:
-                progress(f"torch {release}: {error}")
-                rows.append((release, "not run"))
-                continue
-        print_verdicts(verdicts)
-        rows.append(
-            (release, {0: "ok", 1: "broken"}.get(exit_status(verdicts), "not run"))
-        )
-    print()
-    print_table(rows, indent="")
-    return int(any(result != "ok" for _, result in rows))
 
 
 def _check_compiler() -> None:

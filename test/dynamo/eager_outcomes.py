@@ -19,6 +19,11 @@ from torch.testing._internal.common_utils import parametrize, subtest
 TRACES_ALL_HANDLERS = hasattr(InstructionTranslatorBase, "WITH_EXCEPT_START")
 
 
+def needs_option(name):
+    present = hasattr(torch._dynamo.config, name)
+    return unittest.skipUnless(present, f"needs the patch that adds config.{name}")
+
+
 def traces_suppress():
     def fn(t):
         with contextlib.suppress(KeyError):

@@ -564,6 +564,7 @@ class CompilerFaultTests(eager_outcomes.EagerOutcomeTestCase):
         with self.assertRaises(torch._dynamo.exc.TorchDynamoException):
             torch.compile(fn, backend="eager", fullgraph=True)(ramp(2, 3))
 
+    @eager_outcomes.needs_option("eager_exceptions")
     def test_flag_turns_the_route_off(self):
         counter = CompileCounter()
         compiled = torch.compile(OTHER_ERRORS["batch_size"], backend=counter)

@@ -147,6 +147,7 @@ class FullgraphUserRaiseTests(eager_outcomes.EagerOutcomeTestCase):
             with self.assertRaises((Unsupported, UncapturedHigherOrderOpError)):
                 torch.compile(fn, backend="eager", fullgraph=True)(ramp(4))
 
+    @eager_outcomes.needs_option("eager_exceptions")
     def test_flag_gives_unsupported_back(self):
         with config.patch(eager_exceptions=False):
             with self.assertRaisesRegex(Unsupported, "Observed exception"):

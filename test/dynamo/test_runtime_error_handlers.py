@@ -221,6 +221,7 @@ class RuntimeErrorHandlerTests(eager_outcomes.EagerOutcomeTestCase):
         with self.assertRaises(IndexError):
             compiled(*LOOKUPS[1])
 
+    @eager_outcomes.needs_option("broad_runtime_error_handlers")
     def test_broad_handlers_need_the_flag(self):
         def lookup(t, i):
             try:
@@ -240,6 +241,7 @@ class RuntimeErrorHandlerTests(eager_outcomes.EagerOutcomeTestCase):
             self.check(lookup, *LOOKUPS)
             self.check(divide, (BAD, BAD), (BAD, GOOD))
 
+    @eager_outcomes.needs_option("eager_exceptions")
     def test_eager_exceptions_flag_turns_handlers_off(self):
         with config.patch(eager_exceptions=False), self.assertRaises(IndexError):
             torch.compile(names_a_base, backend="eager")(ramp(2), BAD)

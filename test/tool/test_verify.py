@@ -37,6 +37,12 @@ def test_table_progress_and_only(tool, env):
 
 PASSES = "def test_nothing_new():\n    assert 1 + 1 == 2\n"
 SKIP_ON_STOCK = "import pytest, torch\npytestmark = pytest.mark.skipif(torch.ops.op1() == 'stock', reason='x')\n"
+OWN_OPTION = """
+import pytest, torch
+@pytest.mark.skipif(torch.ops.op1() == 'stock', reason='{}')
+def test_option():
+    assert torch.ops.op1() != 'stock'
+"""
 CRASH = "import os, torch\ndef test_it():\n    assert torch.ops.op1() {} 'stock' or os.abort()\n"
 CASES = {
     "fixes the wrong thing": ({OPS: fix(2)}, check(1), "broken"),
@@ -51,6 +57,21 @@ CASES = {
         "not-run",
     ),
     "is skipped on stock": ({OPS: fix(1)}, SKIP_ON_STOCK + check(1), "not-run"),
+    "is partly skipped on stock": (
+        {OPS: fix(1)},
+        OWN_OPTION.format("x") + PASSES,
+        "not-run",
+    ),
+    "adds only an option": (
+        {OPS: fix(1)},
+        OWN_OPTION.format("needs the patch: an option") + PASSES,
+        "fixed-upstream",
+    ),
+    "tests only its option": (
+        {OPS: fix(1)},
+        OWN_OPTION.format("needs the patch: an option"),
+        "not-run",
+    ),
     "is never collected": (
         {OPS: fix(1)},
         "import nothing_like_it\n" + check(1),
@@ -107,13 +128,21 @@ def test_overlay(tool, env, tmp_path):
     assert "not empty" in tool.refuses("overlay", env.home, tmp_path / "a copy")
 
 
-def test_matrix_goes_on_past_a_broken_release(tool, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--jobs", "2"]])
+def test_matrix_goes_on_past_a_broken_release(tool, tmp_path, options):
     sample.write_series(tool.data, {"first": ({OPS: fix(2)}, [], check(1))}, "2.10.0")
     sample.write_series(tool.data, {"first": PATCHES["first"]})
     for release in ("2.10.0", "2.11.0"):
         env = sample.Environment(tmp_path / "envs" / release, release).with_test_needs()
         sample.write(env.site, {"ninja.py": "", "triton.py": ""})
         sample.write(env.home, {"installed-wheel": "stock"})
-    result = tool.run("matrix", "--work", tmp_path)
+    result = tool.run("matrix", "--work", tmp_path, *options)
     assert result.status == 1
     assert result.out.endswith("2.10.0  broken\n2.11.0  ok\n")
+
+
+def test_matrix_refuses_to_run_no_jobs(tool, tmp_path):
+    result = tool.run("matrix", "--work", tmp_path / "work", "--jobs", "0")
+    assert result.status != 0
+    assert "--jobs must be at least 1" in result.err
+    assert not (tmp_path / "work").exists()
