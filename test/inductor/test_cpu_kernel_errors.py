@@ -179,15 +179,25 @@ def same_decomposition():
     yield from compare(lambda x, i: x.index_select(0, i), *args)
 
 
-def later_loops_do_not_run():
-    def fn(x, i, total):
-        total.add_(x[i].sum(1).repeat(2))
+def loops_share_a_region():
+    """A check starts no parallel region, and no loop runs after one has failed."""
 
-    total = torch.zeros(2 * N)
+    def fn(x, i, j, total):
+        first = x[i].sum(1)
+        second = first[j.flatten()].view(j.shape).sum(0)
+        total.add_(second.repeat(3))
+
+    x, i, j = ones(ROWS, N), torch.arange(N) % ROWS, torch.arange(4 * N).view(4, N) % N
     compiled = torch.compile(fn, options=THREADED)
-    error = outcome(compiled, ones(ROWS, N), torch.full((N,), ROWS), total)
-    yield from difference("error", IndexError, error)
-    yield from difference("total", torch.zeros(2 * N), total)
+    _, (code,) = run_and_get_code(compiled, x, i, j, torch.zeros(3 * N))
+    yield from difference("regions", 1, code.count("#pragma omp parallel"))
+    for spoiled in range(2):
+        for where in (0, -1):
+            indices, total = [i.clone(), j.clone()], torch.zeros(3 * N)
+            indices[spoiled].view(-1)[where] = 2**40
+            error = outcome(compiled, x, *indices, total)
+            yield from difference(f"error in loop {spoiled}", IndexError, error)
+            yield from difference("total", torch.zeros(3 * N), total)
 
 
 def threaded_assertion():
@@ -262,6 +272,7 @@ QUICK = {
     "division_threaded": lambda: division(THREADED),
     "overflowing_division": overflowing_division,
     "same_decomposition": same_decomposition,
+    "loops_share_a_region": loops_share_a_region,
     "threaded_assertion": threaded_assertion,
 }
 SLOW = {
@@ -272,7 +283,6 @@ SLOW = {
     "constant_zero_divisor": constant_zero_divisor,
     "computed_operands": computed_operands,
     "flag_off": flag_off,
-    "later_loops_do_not_run": later_loops_do_not_run,
     "one_past_the_end": one_past_the_end,
     "constant_divisor_is_not_checked": constant_divisor_is_not_checked,
     "training": training,
@@ -326,6 +336,8 @@ class CpuKernelErrorTests(TestCase):
     @parametrize("name", list(SLOW), name_fn=str)
     @slowTest
     def test_as_in_eager_slow(self, name):
+        if name == "flag_off" and not hasattr(config.cpp, "eager_index_errors"):
+            self.skipTest("needs the patch that adds config.cpp.eager_index_errors")
         self.check(name)
 
 
