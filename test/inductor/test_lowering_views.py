@@ -183,6 +183,8 @@ class LoweringViewsTests(TestCase):
     @parametrize("op", ["end", "start", "select"])
     @torch._dynamo.config.patch(capture_scalar_outputs=True)
     def test_data_dependent_index(self, device, op):
+        if op != "select" and torch.__version__ < "2.10":
+            self.skipTest("this release cannot trace such a slice of any tensor")
         ops = {
             "end": lambda v, n: v[:, : n.item()] * 2,
             "start": lambda v, n: v[:, n.item() :] * 2,
