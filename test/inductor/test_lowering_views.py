@@ -166,7 +166,7 @@ class LoweringViewsTests(TestCase):
 
     @on_each_device
     def test_uniform(self, device):
-        self.check_views(lambda v: v.uniform_(2, 2) * 2, device, views=VIEWS[1:3])
+        self.check_views(lambda v: v.uniform_(2, 2) * 2, device, views=VIEWS[1:5])
 
     @on_each_device
     def test_argmax_over_all_dimensions(self, device):
