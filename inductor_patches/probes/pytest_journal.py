@@ -7,6 +7,7 @@ loses one test only, and it leaves out the tests that already have a result.
 from __future__ import annotations
 
 import faulthandler
+import gc
 import json
 import os
 from pathlib import Path
@@ -31,7 +32,12 @@ class Recorder:
             self.request["timeout"], exit=True, file=self.stderr
         )
 
+    def pytest_unconfigure(self) -> None:
+        gc.freeze()  # Collecting all of torch's objects at exit takes seconds.
+
     def pytest_collection(self) -> None:
+        # By default, garbage collection takes a quarter of the time of importing torch.
+        gc.set_threshold(50_000)
         self.start_watchdog()
 
     def pytest_collectreport(self, report: Any) -> None:
