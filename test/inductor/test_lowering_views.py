@@ -169,6 +169,10 @@ class LoweringViewsTests(TestCase):
         self.check_views(lambda v: v.uniform_(2, 2) * 2, device, views=VIEWS[1:5])
 
     @on_each_device
+    def test_pdist(self, device):
+        self.check_views(F.pdist, device, views=VIEWS[3:5])
+
+    @on_each_device
     def test_argmax_over_all_dimensions(self, device):
         self.check_views(lambda v: (v.argmax(), v.argmin()), device, views=VIEWS[:5])
 
@@ -209,15 +213,21 @@ class LoweringViewsTests(TestCase):
 
 @instantiate_parametrized_tests
 class FlexAttentionViewsTests(TestCase):
-    @on_each_device
-    @slowTest
-    def test_views_as_query_key_and_value(self, device):
+    def check(self, fn, shapes, device):
         if device == "cpu":
             from torch._inductor.kernel.flex.flex_cpu import check_cpu_supported
 
             if not check_cpu_supported():
                 self.skipTest("flex_attention does not support this CPU")
 
+        args = [torch.randn(shape, device=device) for shape in shapes]
+        with torch.no_grad():
+            actual = torch.compile(fn, fullgraph=True)(*args)
+            self.assertEqual(actual, fn(*args), atol=1e-2, rtol=1e-2)
+
+    @on_each_device
+    @slowTest
+    def test_views_as_query_key_and_value(self, device):
         def fn(packed, q, k, v):
             return (
                 flex_attention(*packed.unbind(0)),
@@ -225,11 +235,17 @@ class FlexAttentionViewsTests(TestCase):
             )
 
         shape = (1, 2, 16, 16)
-        shapes = [(3, *shape), (2, *shape), shape, (2, *shape)]
-        args = [torch.randn(s, device=device) for s in shapes]
-        with torch.no_grad():
-            actual = torch.compile(fn, fullgraph=True)(*args)
-            self.assertEqual(actual, fn(*args), atol=1e-2, rtol=1e-2)
+        self.check(fn, [(3, *shape), (2, *shape), shape, (2, *shape)], device)
+
+    @on_each_device
+    @slowTest
+    def test_one_query_with_a_long_cache(self, device):
+        # The CPU template for decoding is chosen by the sizes of the views.
+        def fn(*projections):
+            heads = [t.view(1, -1, 2, 16).transpose(1, 2) for t in projections]
+            return flex_attention(*heads)
+
+        self.check(fn, [(1, 32), (640, 32), (640, 32)], device)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,107 @@
+# Owner(s): ["module: inductor"]
+"""Only a computation that is attention may be replaced by the fused kernel."""
+
+import math
+import os
+import sys
+import unittest
+
+import torch
+import torch.nn.functional as F
+from torch._dynamo.test_case import run_tests, TestCase
+from torch._dynamo.utils import counters
+from torch._inductor import config
+from torch.testing._internal.common_utils import (
+    instantiate_parametrized_tests,
+    parametrize,
+    subtest,
+)
+
+
+sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+from batched_cpp_kernels import batched_cpp_kernels  # noqa: E402
+
+
+def attention(q, k, v, heads=None, key_dims=(0, 1, 3, 2), softmax_dim=-1):
+    if heads is not None:
+        q, k, v = (t.permute(heads) for t in (q, k, v))
+    return (q @ k.permute(key_dims)).div(3.0).softmax(softmax_dim) @ v
+
+
+def masked_attention(q, k, v, mask, divisor):
+    return torch.softmax(q @ k.transpose(-2, -1) / divisor + mask, -1) @ v
+
+
+# Each differs from one of the patterns in a constant alone.
+LOOKALIKES = {
+    "key": lambda q, k, v, _: attention(q[:1], k[:1], v[:1], key_dims=(0, 2, 3, 1)),
+    "heads": lambda q, k, v, _: attention(q, k, v, heads=(2, 0, 1, 3)),
+    "softmax": lambda q, k, v, _: attention(q, k, v, softmax_dim=-2),
+    "scale": lambda *args: masked_attention(*args, divisor=7.0),
+    "math_sdpa": lambda *args: F.scaled_dot_product_attention(
+        *[t.permute(1, 2, 3, 0) for t in args[:3]]
+    ),
+}
+GENUINE = {
+    "plain": lambda q, k, v, _: attention(q, k, v),
+    "heads": lambda q, k, v, _: attention(q, k, v, heads=(0, 2, 1, 3)),
+    "masked": lambda *args: masked_attention(*args, divisor=math.sqrt(4)),
+}
+
+
+def on_each_device(test):
+    skips = [] if torch.cuda.is_available() else [unittest.skip("requires CUDA")]
+    devices = [subtest("cpu", "cpu"), subtest("cuda", "cuda", skips)]
+    return parametrize("device", devices)(test)
+
+
+@instantiate_parametrized_tests
+class AttentionFusionTests(TestCase):
+    def check(self, fn, device, training=False, dynamic=False):
+        """Compares with eager, and returns whether attention was fused."""
+        torch.manual_seed(0)
+        counters.clear()
+        # With equal sizes, a wrong dimension gives wrong values and no error.
+        tensors = [
+            torch.randn(4, 4, 4, 4, device=device, requires_grad=training)
+            for _ in range(3)
+        ]
+        mask = torch.randn(4, 4, device=device)
+        if dynamic:
+            for tensor in tensors:
+                torch._dynamo.mark_dynamic(tensor, 0)
+
+        def outcome(fn):
+            result = fn(*tensors, mask)
+            if not training:
+                return result
+            return result, torch.autograd.grad(result.square().sum(), tensors)
+
+        options = {"cpp.simdlen": 0, "fx_graph_cache": False}
+        with config.patch(options), batched_cpp_kernels():
+            actual = outcome(torch.compile(fn, fullgraph=True))
+        self.assertEqual(actual, outcome(fn), atol=1e-2, rtol=1e-2)
+        return counters["inductor"]["fuse_attention"] > 0
+
+    @on_each_device
+    @parametrize("name", LOOKALIKES, name_fn=str)
+    def test_lookalike_keeps_its_values(self, device, name):
+        self.check(LOOKALIKES[name], device)
+
+    @on_each_device
+    def test_lookalike_keeps_its_gradients(self, device):
+        self.check(LOOKALIKES["key"], device, training=True)
+
+    @parametrize("name", GENUINE, name_fn=str)
+    def test_attention_is_fused(self, name):
+        self.assertTrue(self.check(GENUINE[name], "cpu"))
+
+    def test_attention_is_fused_in_training(self):
+        self.assertTrue(self.check(GENUINE["heads"], "cpu", training=True))
+
+    def test_attention_is_fused_with_a_dynamic_batch(self):
+        self.assertTrue(self.check(GENUINE["masked"], "cpu", dynamic=True))
+
+
+if __name__ == "__main__":
+    run_tests()
