@@ -4,7 +4,6 @@
 import math
 import os
 import sys
-import unittest
 
 import torch
 import torch.nn.functional as F
@@ -14,12 +13,12 @@ from torch._inductor import config
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
-    subtest,
 )
 
 
 sys.path.append(os.path.dirname(os.path.abspath(__file__)))
 from batched_cpp_kernels import batched_cpp_kernels  # noqa: E402
+from each_device import on_each_device  # noqa: E402
 
 
 def attention(q, k, v, heads=None, key_dims=(0, 1, 3, 2), softmax_dim=-1):
@@ -47,12 +46,6 @@ GENUINE = {
     "heads": lambda q, k, v, _: attention(q, k, v, heads=(0, 2, 1, 3)),
     "masked": lambda *args: masked_attention(*args, divisor=math.sqrt(4)),
 }
-
-
-def on_each_device(test):
-    skips = [] if torch.cuda.is_available() else [unittest.skip("requires CUDA")]
-    devices = [subtest("cpu", "cpu"), subtest("cuda", "cuda", skips)]
-    return parametrize("device", devices)(test)
 
 
 @instantiate_parametrized_tests

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import unittest
 
 import torch
 import torch.nn.functional as F
@@ -12,13 +11,13 @@ from torch._inductor.utils import run_and_get_code
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
-    subtest,
 )
 from torch.utils._pytree import tree_leaves
 
 
 sys.path.append(os.path.dirname(os.path.abspath(__file__)))
 from batched_cpp_kernels import batched_cpp_kernels  # noqa: E402
+from each_device import on_each_device  # noqa: E402
 
 
 CHANNELS = 4
@@ -41,12 +40,6 @@ CONVS = {
     (2, True): F.conv_transpose2d,
     (3, True): F.conv_transpose3d,
 }
-
-
-def on_each_device(test):
-    skips = [] if torch.cuda.is_available() else [unittest.skip("requires CUDA")]
-    devices = [subtest("cpu", "cpu"), subtest("cuda", "cuda", skips)]
-    return parametrize("device", devices)(test)
 
 
 def make_inputs(device, ndim=2, groups=1, batch=2, side=5, kernel=3, grad=False):

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import unittest
 
 import torch
 import torch.nn.functional as F
@@ -14,12 +13,12 @@ from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
     slowTest,
-    subtest,
 )
 
 
 sys.path.append(os.path.dirname(os.path.abspath(__file__)))
 from batched_cpp_kernels import batched_cpp_kernels  # noqa: E402
+from each_device import on_each_device  # noqa: E402
 
 
 aten = torch.ops.aten
@@ -35,12 +34,6 @@ VIEWS = (
     lambda t: t.split(3)[1],
     lambda t: t[0].unfold(0, 4, 2),
 )
-
-
-def on_each_device(test):
-    skips = [] if torch.cuda.is_available() else [unittest.skip("requires CUDA")]
-    devices = [subtest("cpu", "cpu"), subtest("cuda", "cuda", skips)]
-    return parametrize("device", devices)(test)
 
 
 @instantiate_parametrized_tests

@@ -11,7 +11,6 @@ import itertools
 import os
 import random
 import sys
-import unittest
 import warnings
 
 import torch
@@ -23,7 +22,6 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
-    subtest,
     TEST_WITH_SLOW,
 )
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -32,6 +30,7 @@ from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
 
 sys.path.append(os.path.dirname(os.path.abspath(__file__)))
 from batched_cpp_kernels import batched_cpp_kernels  # noqa: E402
+from each_device import on_each_device  # noqa: E402
 
 
 # Operators that the sweep cannot judge, because they fail without any view too, or in eager.
@@ -269,12 +268,6 @@ def selected_batches():
 
 
 BATCHES = selected_batches()
-
-
-def on_each_device(test):
-    skips = [] if torch.cuda.is_available() else [unittest.skip("requires CUDA")]
-    devices = [subtest("cpu", "cpu"), subtest("cuda", "cuda", skips)]
-    return parametrize("device", devices)(test)
 
 
 @contextlib.contextmanager
