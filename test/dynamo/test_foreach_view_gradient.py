@@ -1,0 +1,45 @@
+# Owner(s): ["module: dynamo"]
+
+
+import torch
+from torch._dynamo.test_case import run_tests, TestCase
+
+
+class ForeachViewGradientTests(TestCase):
+    def check(self, fn):
+        outcomes = []
+        for run in (fn, torch.compile(fn, backend="aot_eager", fullgraph=True)):
+            x = torch.arange(12.0).view(3, 4).requires_grad_()
+            result = run(x)
+            outcomes.append((result, torch.autograd.grad(result.square().sum(), x)))
+        self.assertEqual(*outcomes)
+
+    def test_view_taken_before(self):
+        def fn(x):
+            y = x + 1
+            rows = y[1:]
+            torch._foreach_mul_([y], 2.0)
+            return rows + 1
+
+        self.check(fn)
+
+    def test_only_the_operand_requires_grad(self):
+        def fn(x):
+            y = torch.ones(3, 4)
+            first, columns = y[0], y.t()
+            torch._foreach_add_([columns], [x.t()])
+            return first * 3
+
+        self.check(fn)
+
+    def test_operator_that_saves_its_result(self):
+        def fn(x):
+            y = x / 10
+            torch._foreach_exp_([y])
+            return y + 1
+
+        self.check(fn)
+
+
+if __name__ == "__main__":
+    run_tests()

@@ -1,0 +1,64 @@
+# Owner(s): ["module: dynamo"]
+
+
+import torch
+from torch._dynamo.test_case import run_tests, TestCase
+from torch.testing._internal.common_utils import (
+    instantiate_parametrized_tests,
+    parametrize,
+)
+
+
+def grid(rows, columns):
+    return torch.arange(float(rows * columns)).view(rows, columns).clone()
+
+
+def second_half(x):
+    x.masked_fill_(x > 20, 3)
+    return x.chunk(2, 0)[1]
+
+
+LAYOUTS = {
+    "offset": lambda n: grid(n + 1, 6)[1:],
+    "transposed": lambda n: grid(6, n).t(),
+    "strided": lambda n: grid(n + 1, 12)[1:, ::2],
+}
+
+
+@instantiate_parametrized_tests
+class MutatedInputViewsTests(TestCase):
+    def check(self, fn, make, backend="aot_eager"):
+        compiled = torch.compile(fn, backend=backend, dynamic=True, fullgraph=True)
+        for n in (4, 8):
+            outcomes = []
+            for run in (fn, compiled):
+                args = make(n)
+                view = run(*args)
+                shared = torch._C._is_alias_of(view, args[0])
+                outcomes.append((view, view.stride(), view.storage_offset(), shared))
+            self.assertEqual(*outcomes)
+
+    @parametrize("layout", list(LAYOUTS))
+    def test_chunk(self, layout):
+        self.check(second_half, lambda n: [LAYOUTS[layout](n)])
+
+    def test_inductor(self):
+        self.check(second_half, lambda n: [LAYOUTS["strided"](n)], "inductor")
+
+    def test_input_requires_grad(self):
+        def fn(x):
+            x.masked_fill_(x > 20, 3)
+            return x[x.shape[0] // 2 :]
+
+        self.check(fn, lambda n: [grid(n, 12).requires_grad_().clone()[:, ::2]])
+
+    def test_overlapping_inputs(self):
+        def make(n):
+            base = grid(6, n).t()
+            return base[1:], base[:-1]
+
+        self.check(lambda x, y: second_half(x.add_(y.flip(0))), make)
+
+
+if __name__ == "__main__":
+    run_tests()
