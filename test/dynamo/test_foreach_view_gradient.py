@@ -40,6 +40,19 @@ class ForeachViewGradientTests(TestCase):
 
         self.check(fn)
 
+    def test_result_that_is_not_differentiated(self):
+        def fn(x):
+            y = x + 1
+            norm = y.norm()
+            torch._foreach_mul_([y], 2.0)
+            return y * 3, norm
+
+        x = torch.ones(3, requires_grad=True)
+        compiled = torch.compile(fn, backend="aot_eager", fullgraph=True)
+        self.assertEqual(
+            *[torch.autograd.grad(f(x)[0].sum(), x) for f in (fn, compiled)]
+        )
+
 
 if __name__ == "__main__":
     run_tests()

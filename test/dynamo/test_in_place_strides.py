@@ -75,7 +75,17 @@ class InPlaceStridesTests(TestCase):
             return x.clone().mul_(2)
 
         graph = make_fx(dispatch_functionalize(fn))(torch.ones(4, 5).t())
-        self.assertNotIn("copy", graph.code)
+        self.assertNotIn("permute", graph.code)
+
+    def test_functional_graph_can_be_differentiated(self):
+        def fn(x):
+            y = x.t() * 2
+            return y.masked_fill_(y > 3, 0)
+
+        x = torch.arange(6.0).view(2, 3)
+        graph = make_fx(dispatch_functionalize(fn))(x)
+        x.requires_grad_()
+        self.assertEqual(*[torch.autograd.grad(f(x).sum(), x) for f in (fn, graph)])
 
 
 if __name__ == "__main__":

@@ -59,6 +59,18 @@ class MutatedInputViewsTests(TestCase):
 
         self.check(lambda x, y: second_half(x.add_(y.flip(0))), make)
 
+    def test_exported_graph_returns_the_new_values(self):
+        class Module(torch.nn.Module):
+            def forward(self, x):
+                return second_half(x)
+
+        rows = torch.export.Dim.AUTO
+        program = torch.export.export(
+            Module(), (grid(8, 6),), dynamic_shapes=[{0: rows}]
+        )
+        result = program.run_decompositions().graph_module(grid(8, 6))[-1]
+        self.assertEqual(result, second_half(grid(8, 6)))
+
 
 if __name__ == "__main__":
     run_tests()

@@ -37,6 +37,25 @@ class SplitOfMutatedInputTests(TestCase):
 
         self.check(fn)
 
+    def test_custom_backward_is_kept(self):
+        class Reverse(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, x):
+                return x.view_as(x)
+
+            @staticmethod
+            def backward(ctx, gradient):
+                return -gradient
+
+        def fn(x):
+            return Reverse.apply(x.mul_(2)).chunk(2)
+
+        gradients = []
+        for run in (fn, torch.compile(fn, backend="aot_eager")):
+            leaf = torch.ones(4, requires_grad=True)
+            gradients.append(torch.autograd.grad(run(leaf * 3)[0].sum(), leaf))
+        self.assertEqual(*gradients)
+
 
 if __name__ == "__main__":
     run_tests()

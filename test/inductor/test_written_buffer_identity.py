@@ -46,6 +46,16 @@ class WrittenBufferIdentityTests(AliasingTestCase):
 
         self.check(fn, counting(7, 2, device=device))
 
+    @on_each_device
+    def test_cat_before_masked_write(self, device):
+        def fn(x, w):
+            y = x @ w
+            joined = torch.cat([y, x @ (w + 1)])
+            y[y > 99] = 0
+            return joined, y + 1
+
+        self.check(fn, counting(4, 5, device=device), counting(5, 3, device=device))
+
 
 if __name__ == "__main__":
     run_tests()
