@@ -29,6 +29,7 @@ _MODULES = {
         "maintaining",
         "port",
         "matrix",
+        "lint",
         "regress",
         "no_harm",
     ),

@@ -62,8 +62,11 @@ def _reports(patch: Patch) -> str:
 def _left_by_searches(matrix: Matrix) -> str:
     releases = [proofs.series.release for proofs in matrix]
     left = {k.name: k for release in releases for k in known.read(known.OWN, release)}
-    rows = [[k.reason, ", ".join(k.releases), k.search] for k in left.values()]
+    rows = [
+        [f"`{k.name}`", k.reason, ", ".join(k.releases) or "all", k.search]
+        for k in left.values()
+    ]
     if not rows:
         return ""
-    header = ["Symptom and reason", "Seen on", "Search"]
+    header = ["Known difference", "Reason", "Accepted on", "Search"]
     return f"## Not fixed: found by the searches\n\n{table([header, *rows])}\n"

@@ -1,0 +1,1 @@
+"""Runs PyTorch's linters on the lines that patches add."""
