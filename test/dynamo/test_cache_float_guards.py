@@ -34,10 +34,10 @@ class CacheFloatGuardsTests(TestCase):
         self.addCleanup(stack.close)
         stack.enter_context(fresh_cache())
         stack.enter_context(functorch_config.patch(enable_autograd_cache=True))
+        stack.enter_context(inductor_config.patch(fx_graph_cache=True))
         # Eager's kernels spare the test a C++ compiler.
-        stack.enter_context(
-            inductor_config.patch(fx_graph_cache=True, fallback_by_default=True)
-        )
+        if hasattr(inductor_config, "fallback_by_default"):
+            stack.enter_context(inductor_config.patch(fallback_by_default=True))
         stack.enter_context(torch._dynamo.config.patch(specialize_float=False))
 
     @parametrize("use", list(FIXED))

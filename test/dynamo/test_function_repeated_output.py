@@ -46,6 +46,9 @@ class FunctionRepeatedOutputTests(TestCase):
     def test_saved_and_stashed_intermediate(self):
         if hasattr(torch._dynamo.variables.higher_order_ops, "taint_filtered_vt"):
             self.skipTest("this release refuses to use such an intermediate")
+        apply = torch._dynamo.variables.higher_order_ops.AutogradFunctionApplyVariable
+        if not hasattr(apply, "trace_forward_graph"):
+            self.skipTest("this release refuses any side effect of forward")
 
         class Op(torch.autograd.Function):
             @staticmethod

@@ -12,6 +12,14 @@ from torch.testing._internal.common_utils import (
 )
 
 
+# Where Inductor has the option, it spares the test a C++ compiler.
+EAGER_KERNELS = (
+    {"fallback_by_default": True}
+    if hasattr(inductor_config, "fallback_by_default")
+    else {}
+)
+
+
 def write_then_read(write, read):
     write.add_(100)
     return read * 2
@@ -54,7 +62,7 @@ class InputOverlapGuardTests(TestCase):
         self.check(CALLS[calls], "aot_eager", dynamic)
 
     @functorch_config.patch(enable_autograd_cache=True)
-    @inductor_config.patch(fx_graph_cache=True, fallback_by_default=True)
+    @inductor_config.patch(fx_graph_cache=True, **EAGER_KERNELS)
     def test_cached(self):
         with fresh_cache():
             for _ in range(2):

@@ -19,8 +19,10 @@ class CacheKeyVectorIsaTests(TestCase):
         self.addCleanup(stack.close)
         stack.enter_context(fresh_cache())
         stack.enter_context(functorch_config.patch(enable_autograd_cache=True))
+        stack.enter_context(config.patch(fx_graph_cache=True))
         # Only the key is under test, and a build for a second ISA is slow.
-        stack.enter_context(config.patch(fx_graph_cache=True, fallback_by_default=True))
+        if hasattr(config, "fallback_by_default"):
+            stack.enter_context(config.patch(fallback_by_default=True))
 
     def hits_after(self, capabilities, fn, *args):
         for capability in capabilities:

@@ -10,9 +10,12 @@ class MultilabelMarginPaddingTests(TestCase):
         x = torch.linspace(-1, 1, 12).view(3, 4).requires_grad_()
         target = torch.tensor([[3, 1, -1, 2], [-1, 0, 0, 0], [2, 0, 1, -1]])
         results = []
-        compiled = torch.compile(F.multilabel_margin_loss, backend="aot_eager")
-        for fn in (compiled, F.multilabel_margin_loss):
-            loss = fn(x, target, reduction="none")
+
+        def fn(x, target):
+            return F.multilabel_margin_loss(x, target, reduction="none")
+
+        for run in (torch.compile(fn, backend="aot_eager", fullgraph=True), fn):
+            loss = run(x, target)
             results.append((loss, torch.autograd.grad(loss.sum(), x)))
         self.assertEqual(*results)
 
