@@ -29,6 +29,7 @@ _MODULES = {
         "maintaining",
         "port",
         "matrix",
+        "record",
         "regress",
         "no_harm",
     ),

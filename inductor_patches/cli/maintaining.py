@@ -7,6 +7,7 @@ from pathlib import Path
 
 from inductor_patches.cli.common import add_work, command, Commands, progress
 from inductor_patches.cli.proving import default_jobs, exit_status, print_verdicts
+from inductor_patches.cli.record import print_gaps
 from inductor_patches.errors import Error
 from inductor_patches.maintain import doc_tables, patch_folders
 from inductor_patches.maintain.rebase import Rebase
@@ -149,7 +150,7 @@ def rebase(args: argparse.Namespace) -> int:
 
 
 def check(args: argparse.Namespace) -> int:
-    """Check the patches' messages, the series files and the tables; list stale proofs."""
+    """Check the patches' messages, the series files and the tables; list stale proofs and outputs."""
     problems = []
     if patch_folders.refresh_stamps(args.write) and not args.write:
         problems.append(
@@ -170,6 +171,8 @@ def check(args: argparse.Namespace) -> int:
             + (f"; stale proofs: {named}" if stale else ""),
             flush=True,
         )
+        if series.release == catalogue.releases()[-1]:
+            print_gaps(series)
         problems += [f"{series.release}: {problem}" for problem in found]
     try:
         outdated = doc_tables.refresh(write=args.write)

@@ -113,6 +113,9 @@ def _patch_problems(patch: Patch) -> Iterator[str]:
                 yield f"its Proof {proof!r} must be FILE::TEST, for one of its test files"
     except Error as error:
         yield str(error).removeprefix(f"{patch.name} ")
+    for changed, expectation in patch.changed_tests:
+        if not (re.fullmatch(r"\S+\.py::\S*\w", changed) and expectation):
+            yield f"its Changes-test {changed!r} must be FILE::TEST, a space, and the new expectation"
     for test in patch.series_tests:
         if not test.exists():
             yield f"names a missing test: {test}"

@@ -122,6 +122,12 @@ class Patch:
         return self.trailers("Depends-on")
 
     @property
+    def changed_tests(self) -> list[tuple[str, str]]:
+        """Upstream's tests that expect something else with it, and what they now expect."""
+        values = (value.partition(" ") for value in self.trailers("Changes-test"))
+        return [(test, expectation.strip()) for test, _, expectation in values]
+
+    @property
     def paths(self) -> list[str]:
         return [path for file in self.files for path in file.paths]
 

@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from inductor_patches.errors import Error
+from inductor_patches.errors import Conflict, Error
 from inductor_patches.git import Git, NewCommit
 from inductor_patches.series import catalogue
 from inductor_patches.series.merging import MergingPlan
 from inductor_patches.series.model import Series
-from inductor_patches.series.patch import Patch, trailer_values
+from inductor_patches.series.patch import Patch
 from inductor_patches.targets.checkout_head import Head
 from inductor_patches.targets.transaction import locked
-from inductor_patches.upstream import pull_request
-
-
-STACK_LIMIT = 9  # upstream's AI policy: fewer than ten pull requests
-# What the last export put on each branch, to tell the user's own work from ours.
-_EXPORTED = "refs/inductor-patches/v1/exported"
-_BINDING = re.compile(
-    r"^(?:ghstack-[\w-]+|Pull[ -]Request(?:[ -]resolved)?): .*", re.MULTILINE
-)
+from inductor_patches.upstream import branches, pull_request, stacks
+from inductor_patches.upstream.earlier import EarlierExports
+from inductor_patches.upstream.texts import Texts
 
 
 @dataclass(frozen=True)
@@ -31,7 +24,9 @@ class Request:
     series: Series
     base: str
     prefix: str  # of the branch names
+    folder: Path  # for the texts
     only: Sequence[str] | None = None
+    topic: str | None = None
     separate: bool = False
     reset_author: bool = False
     force: bool = False
@@ -40,102 +35,145 @@ class Request:
 @dataclass
 class Exported:
     branches: dict[str, list[str]] = field(default_factory=dict)  # with their patches
-    left_out: dict[str, str] = field(default_factory=dict)  # with the reason
-    texts: dict[str, str] = field(default_factory=dict)
+    # Patches, each with the reason.
+    left_out: dict[str, str] = field(default_factory=dict)  # upstream needs none of it
+    held: dict[str, str] = field(default_factory=dict)  # on a branch, but not to submit
+    blocked: dict[str, str] = field(default_factory=dict)  # by a conflict
+    proposals: list[str] = field(default_factory=list)
+    drafts: dict[str, str | None] = field(default_factory=dict)  # with what each lacks
+    # The stacks of other exports that have some of the same patches.
+    overlapping: list[str] = field(default_factory=list)
+
+    @property
+    def ready(self) -> list[str]:
+        """The branches to submit."""
+        listed = self.branches.items()
+        return [branch for branch, names in listed if not self.held.keys() & names]
 
 
 def export(root: Path, request: Request) -> Exported:
     git, series = Git(root), request.series
+    selected = _selected(request)
     with locked(root) as lock:
         Head(git, lock).recover()
         if (base := git.commit_of(request.base)) is None:
             raise Error(
                 f"{root} has no branch {request.base!r}; name the base with --base"
             )
-        result = Exported(left_out=_left_out(git, base, request))
-        wanted = [
-            p for p in series.select(request.only) if p.name not in result.left_out
-        ]
+        result = Exported(left_out=_left_out(git, base, request, selected))
+        wanted = [patch for patch in selected if patch.name not in result.left_out]
         groups = {
-            name: [p.name for p in wanted if p.name in members]
+            name: [p for p in wanted if p.name in members]
             for name, members in series.groups.items()
             if name not in series.names
             and any(p.name in members for p in wanted)
             and (request.only is None or name in request.only)
         }
-        bindings = {} if request.separate else _bindings(git, request.prefix, base)
+        earlier = EarlierExports(git, request.prefix, base, series)
+        submitted = [patch.name for patch in wanted if earlier.binding(patch)]
+        if request.only is None:
+            large = (patch.name for patch in wanted if stacks.is_large(patch))
+            result.proposals = [name for name in large if name not in submitted]
+        result.held = stacks.waiting(wanted, result.proposals)
         if request.separate:
             # A patch that has been split keeps its branch, with all its parts.
-            named = {**{p.name: [p.name] for p in wanted}, **groups}
-            stacks = {
-                name: [p for p in series.closure(members) if p in wanted]
+            named = {**{patch.name: [patch] for patch in wanted}, **groups}
+            divided = {
+                name: stacks.with_dependencies(members, wanted)
                 for name, members in named.items()
             }
         else:
-            numbered = enumerate(_stacks(wanted), 1)
-            stacks = {
-                "stack" if n == 1 else f"stack-{n}": stack for n, stack in numbered
-            }
+            rest = [patch for patch in wanted if patch.name not in result.held]
+            result.held.update(stacks.overflow(rest, submitted))
+            divided = stacks.divide(wanted, result.held, request.topic)
 
-        tips: dict[str, str] = {}
-        made: dict[tuple[str, ...], str] = {
-            (): base
-        }  # branches share their common start
-        for suffix, patches in stacks.items():
-            branch = f"{request.prefix}/{suffix}"
-            _check_replaceable(git, branch, base, request.force)
-            plan = MergingPlan(git, base, series)
-            names: tuple[str, ...] = ()
-            for patch in patches:
-                message = pull_request.commit_message(
-                    patch, bindings.get(patch.name, ())
-                )
-                author = None if request.reset_author else patch.author
-                commit = NewCommit(message, plan.apply(patch), author, patch.date)
-                parent, names = made[names], (*names, patch.name)
-                if names not in made:
-                    made[names] = git.write_commits(parent, [commit])
-            tips[branch], result.branches[branch] = made[names], list(names)
-        _move_branches(git, tips)
+        texts = Texts(request.folder, series, wanted, result.proposals, earlier)
+        messages = {
+            patch.name: pull_request.commit_message(
+                patch,
+                texts.own_words[patch.name],
+                () if request.separate else earlier.binding(patch),
+            )
+            for patch in wanted
+        }
+        tips = _commit(git, base, request, divided, messages, result)
+        for branch in tips:
+            branches.check_replaceable(git, branch, base, request.force)
+        texts.write(groups)
+        branches.move(git, tips)
 
-    for patch in wanted:
-        below = [p.subject for p in wanted if p.name in patch.depends_on]
-        result.texts[patch.name] = pull_request.text(patch, below)
-    for name, members in groups.items():
-        result.texts[name] = "\n".join(result.texts[member] for member in members)
+    result.drafts = texts.drafts
+    result.held = {n: why for n, why in result.held.items() if n not in result.blocked}
+    if not request.separate:
+        result.overlapping = earlier.overlapping(result.branches)
     return result
 
 
-def _stacks(patches: Sequence[Patch]) -> list[list[Patch]]:
-    """One stack or, if that is too long, stacks by topic that need nothing of each other."""
-    if len(patches) <= STACK_LIMIT:
-        return [list(patches)] if patches else []
-    families: list[list[Patch]] = []
-    for patch in patches:
-        needed = [f for f in families if any(p.name in patch.depends_on for p in f)]
-        families = [family for family in families if family not in needed]
-        families.append([*(p for family in needed for p in family), patch])
-    stacks: list[list[Patch]] = []
-    for family in sorted(families, key=lambda family: patches.index(family[0])):
-        if len(family) > STACK_LIMIT:
-            raise Error(
-                f"upstream takes stacks of at most {STACK_LIMIT} pull requests, and "
-                f"{len(family)} patches, from {family[0].name} on, belong together; "
-                "choose some with --only, or use --separate"
-            )
-        for stack in stacks:
-            if stack[0].topic == family[0].topic and len(stack + family) <= STACK_LIMIT:
-                stack += family
-                break
-        else:
-            stacks.append(family)
-    return [sorted(stack, key=patches.index) for stack in stacks]
+def _selected(request: Request) -> list[Patch]:
+    series, topic = request.series, request.topic
+    if topic is None:
+        return series.select(request.only)
+    if request.only is not None:
+        raise Error("give --topic or --only, not both")
+    if topic not in filter(None, (patch.topic for patch in series.everything)):
+        topics = ", ".join(sorted({p.topic for p in series.patches if p.topic}))
+        hint = f"its topics are {topics}" if topics else "it has no topics"
+        raise Error(f"the series of {series.release} has no topic {topic!r}; {hint}")
+    return series.closure(p.name for p in series.patches if p.topic == topic)
 
 
-def _left_out(git: Git, base: str, request: Request) -> dict[str, str]:
+def _commit(
+    git: Git,
+    base: str,
+    request: Request,
+    divided: Mapping[str, Sequence[Patch]],
+    messages: Mapping[str, str],
+    result: Exported,
+) -> dict[str, str]:
+    """Write each branch's commits, note them in `result`, and return the branches' tips."""
+    tips = {}
+    made: dict[tuple[str, ...], str] = {(): base}  # branches share their common start
+    for suffix, patches in divided.items():
+        plan = MergingPlan(git, base, request.series)
+        names: tuple[str, ...] = ()
+        for patch in patches:
+            if lacking := [name for name in patch.depends_on if name in result.blocked]:
+                result.blocked[patch.name] = (
+                    f"{patch.name} depends on {lacking[0]}, and is left out with it"
+                )
+                continue
+            try:
+                changes = plan.apply(patch)
+            except Conflict as conflict:
+                result.blocked[patch.name] = str(conflict)
+                continue
+            parent, names = made[names], (*names, patch.name)
+            if names not in made:
+                author = None if request.reset_author else patch.author
+                commit = NewCommit(messages[patch.name], changes, author, patch.date)
+                made[names] = git.write_commits(parent, [commit])
+        # A branch needs more than the dependencies of what it was meant for.
+        meant = _meant_for(suffix, patches, request, result)
+        if meant & set(names):
+            branch = f"{request.prefix}/{suffix}"
+            tips[branch], result.branches[branch] = made[names], list(names)
+    return tips
+
+
+def _meant_for(
+    suffix: str, patches: Sequence[Patch], request: Request, result: Exported
+) -> set[str]:
+    names = {patch.name for patch in patches}
+    if not request.separate:
+        return names & result.held.keys() or names
+    return {suffix} if suffix in names else set(request.series.members(suffix))
+
+
+def _left_out(
+    git: Git, base: str, request: Request, selected: Sequence[Patch]
+) -> dict[str, str]:
     series = request.series
     newest = catalogue.load(catalogue.releases()[-1])
-    selected = series.select(request.only)
     present = MergingPlan(git, base, series).peel(series.patches)
     reasons = {}
     for patch in selected:
@@ -155,75 +193,3 @@ def _merges_to_nothing(git: Git, base: str, series: Series, patch: Patch) -> boo
         return not MergingPlan(git, base, series).apply(patch).keys() & set(patch.paths)
     except Error:
         return False
-
-
-def _check_replaceable(git: Git, branch: str, base: str, force: bool) -> None:
-    ref = f"refs/heads/{branch}"
-    if not git("check-ref-format", "--normalize", ref, ok=(0, 1)):
-        raise Error(f"{branch!r} cannot be the name of a branch")
-    if git.commit_of(ref) is None:
-        return
-    in_use = git("worktree", "list", "--porcelain").splitlines()
-    if f"branch {ref}" in in_use and git.current_branch() != ref:
-        raise Error(f"{branch} is checked out in another work tree; export from there")
-    # `git cherry` compares changes, so ghstack's rewording and a rebase do not count.
-    last = git.commit_of(f"{_EXPORTED}/{branch}") or base
-    own = [
-        row
-        for row in git("cherry", "-v", last, ref, base).splitlines()
-        if row[0] == "+"
-    ]
-    if own and not force:
-        raise Error(
-            f"{branch} has changes that no export made ({own[0].split(' ', 2)[2]}); "
-            "use another --prefix, or --force to drop them"
-        )
-
-
-def _bindings(git: Git, prefix: str, base: str) -> dict[str, list[str]]:
-    """The trailers that tie each patch to the pull request that ghstack opened for it.
-
-    They come from the stacks or, if those are gone, from the user's own ghstack branches.
-    """
-    me = (
-        git("var", "GIT_COMMITTER_IDENT", env=git.identity)
-        .partition("<")[2]
-        .partition(">")[0]
-    )
-    listing = git(
-        "for-each-ref",
-        "--sort=committerdate",
-        "--format=%(committeremail)%(contents)%00",
-        "refs/remotes/*/gh/*/*/orig",
-    )
-    messages = [m for m in listing.split("\0") if m.lstrip().startswith(f"<{me}>")]
-    stacks = (f"refs/heads/{prefix}/stack", f"refs/heads/{prefix}/stack-[0-9]*")
-    for ref in git("for-each-ref", "--format=%(refname)", *stacks).split():
-        messages += [message for _, message in git.messages(f"{base}..{ref}")]
-    return {
-        name: lines
-        for message in messages
-        for name in trailer_values(message, "Patch-name")
-        if (lines := _BINDING.findall(message))
-    }
-
-
-def _move_branches(git: Git, tips: dict[str, str]) -> None:
-    current = git.current_branch()
-    updates = []
-    for branch, tip in tips.items():
-        ref = f"refs/heads/{branch}"
-        if ref == current:
-            # The new base may differ in anything, so let git do it. It keeps local changes.
-            git.refuse_unfinished_operation()
-            git("reset", "--quiet", "--keep", tip, env=git.identity)
-        else:
-            updates.append(f"update {ref} {tip}\n")
-        updates.append(f"update {_EXPORTED}/{branch} {tip}\n")
-    git(
-        "update-ref",
-        "-m",
-        "inductor-patches export",
-        "--stdin",
-        stdin="".join(updates).encode(),
-    )
