@@ -26,7 +26,9 @@ def draft(patch: Patch, own: OwnWords, reproducer: Reproducer | None) -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def proposal(patch: Patch, own: OwnWords, dependents: Sequence[Patch]) -> str:
+def proposal(
+    patch: Patch, own: OwnWords, dependents: Sequence[Patch], needs_gpu: bool
+) -> str:
     """Asks whether the design is wanted, before anyone has to review it."""
     issues = [f"Issue: {url}" for url in patch.trailers("Upstream-issue")] or [
         f"<!-- No issue is known. issues/{patch.name}.md has the draft of one. -->"
@@ -38,6 +40,7 @@ def proposal(patch: Patch, own: OwnWords, dependents: Sequence[Patch]) -> str:
         f"- Existing files changed: {len(patch.files) - len(modules)}",
         f"- New files: {', '.join(modules) or 'none'}",
         *(f"- Builds on it: {other.subject}" for other in dependents),
+        *(["- It is for GPUs, and has not run on one"] if needs_gpu else []),
     ]
     sections = [
         f"# Proposal: {patch.subject}",

@@ -40,7 +40,9 @@ def commit_message(patch: Patch, own: OwnWords, bindings: Sequence[str]) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def text(patch: Patch, own: OwnWords, depends_on: Sequence[str]) -> str:
+def text(
+    patch: Patch, own: OwnWords, depends_on: Sequence[str], needs_gpu: bool
+) -> str:
     """In the shape of upstream's template. `depends_on` has the subjects of those patches."""
     issue = _fixes(patch, own) or [
         f"Fixes #<!-- No issue is known. Open one from issues/{patch.name}.md, "
@@ -50,6 +52,7 @@ def text(patch: Patch, own: OwnWords, depends_on: Sequence[str]) -> str:
     tests = ", ".join(f"`{path}`" for path in patch.tests if "/test_" in path)
     checklist = [
         f"- [x] Tests: {tests}",
+        *(["- [ ] It has run on a GPU"] if needs_gpu else []),
         "- [ ] Lint passes",
         "- [ ] A person has reviewed it",
         "- [ ] The issue is labelled `actionable`, or a maintainer has approved this",

@@ -34,7 +34,8 @@ class Texts:
         self.drafts: dict[str, str | None] = {}  # with what each lacks
         reproducers = Reproducers()
         for patch in patches:
-            name = patch.name
+            name, reproducer = patch.name, reproducers.of(patch)
+            needs_gpu = reproducer is not None and reproducer.needs_gpu
             own = earlier.own_words(name, self._read(name))
             self.own_words[name] = own
             if name in proposed:
@@ -43,14 +44,14 @@ class Texts:
                     for other in patches
                     if patch in with_dependencies([other], patches)[:-1]
                 ]
-                self._texts[name] = issue.proposal(patch, own, above)
+                self._texts[name] = issue.proposal(patch, own, above, needs_gpu)
             else:
                 below = [p.subject for p in patches if p.name in patch.depends_on]
-                self._texts[name] = pull_request.text(patch, own, below)
+                self._texts[name] = pull_request.text(patch, own, below, needs_gpu)
             if needs_issue(patch) and not own.issues:
                 path = f"{ISSUES}/{name}"
                 own = self._read(path) or OwnWords()
-                self._texts[path] = issue.draft(patch, own, reproducers.of(patch))
+                self._texts[path] = issue.draft(patch, own, reproducer)
                 self.drafts[name] = reproducers.gap(patch, series.release)
 
     def write(self, groups: Mapping[str, Sequence[Patch]]) -> None:

@@ -171,6 +171,7 @@ def test_what_a_stack_cannot_hold_is_held_back(tool, sample_repo):
 
 def test_a_large_patch_is_proposed(tool, sample_repo):
     write_numbered(tool, range(4), needs={1: 0, 2: 1}, large=[1])
+    sample.write(tool.data, {"reproducers/p1.py": "# Needs a GPU.\n"})
     said = tool("export", sample_repo)
     assert "it adds 301 lines" in said and "depends on p1, which is a proposal" in said
     assert stacks(sample_repo) == {"": "p0 p3", "-held-p1": "p0 p1 p2"}
@@ -179,7 +180,7 @@ def test_a_large_patch_is_proposed(tool, sample_repo):
     assert proposal.startswith("# Proposal: [dynamo] Fix p1\n")
     for words in ("### Design\n\nThe fix.", "`torch/1.py`", "on it: [dynamo] Fix p2"):
         assert words in proposal
-    assert "Checklist" not in proposal
+    assert "has not run on one" in proposal and "Checklist" not in proposal
 
     assert "Held back" in tool("export", "--separate", sample_repo)
     assert names(sample_repo, "inductor-patches/p1") == ["p0", "p1"]

@@ -104,6 +104,8 @@ def test_a_draft_has_the_recorded_outputs(tool, sample_repo, texts, no_issues, e
     assert f"```python\n{program}```" in first and "stock torch 2.11.0" in first
     assert "```text\nright\n```\n\nCompiled:\n\n```text\nwrong\n```" in first
     assert "nothing has run on one" in second and "```text" not in second
+    assert "[ ] It has run on a GPU" in (texts / "second.md").read_text()
+    assert "GPU" not in (texts / "first.md").read_text()
     assert "No program has been written" in third and "`test_third.py`" in third
 
     sample.write_series(tool.data, release="2.12.0")
