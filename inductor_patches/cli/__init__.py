@@ -30,6 +30,7 @@ _MODULES = {
         "port",
         "matrix",
         "record",
+        "lint",
         "regress",
         "no_harm",
     ),
