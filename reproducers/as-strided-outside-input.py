@@ -2,9 +2,8 @@ import torch
 
 
 def double_window(part):
-    part.as_strided((4,), (1,), 4).mul_(2)
+    return part.as_strided((4,), (1,), 4).mul_(2)
 
 
-line = torch.arange(10)
-torch.compile(double_window)(line[2:6])
-print(line)
+line = torch.arange(10.0)
+print(torch.compile(double_window)(line[2:6]).tolist(), line.tolist())

@@ -1,10 +1,13 @@
 import torch
 
 
-def fill_window(x, values):
-    view = (x + 1).t()[1:]
-    return view.as_strided_scatter(values, (2,), (2,), 2), view * 2
+def fill_windows(x):
+    view = (x + 1).t()[2:6]
+    zeros = view.new_zeros(2, 2)
+    first = view.as_strided_scatter(zeros, (2, 2), (4, 1))
+    second = view.as_strided_scatter(zeros, (2, 2), (3, 1), 2)
+    return first, second, view * 2
 
 
-result, _ = torch.compile(fill_window)(torch.arange(9.0).view(3, 3), -torch.ones(2))
-print(result.tolist())
+first, second, _ = torch.compile(fill_windows)(torch.arange(48.0).view(6, 8))
+print(first[:, 0].tolist(), second[:, 0].tolist())

@@ -1,8 +1,9 @@
 import torch
 
 
-def as_bytes(x):
-    return (x.t() + 1).contiguous().view(torch.uint8)
+def as_pairs(x):
+    return x.t().contiguous().view(torch.int64)
 
 
-print(torch.compile(as_bytes)(torch.arange(6, dtype=torch.int16).view(2, 3)).tolist())
+x = torch.arange(6, dtype=torch.int32).view(2, 3)
+print(torch.compile(as_pairs)(x).tolist())

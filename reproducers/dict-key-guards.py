@@ -4,7 +4,7 @@ import torch
 @torch.compile
 def shift(x, table):
     try:
-        return x + table["bias"]
+        return x + table.popitem()[1]
     except KeyError:
         return x - 1
 

@@ -1,10 +1,10 @@
 import torch
 
 
-def add_mirror_image(x):
-    torch._foreach_add_([x], [x.flip(0)])
+def update(a, b, c):
+    torch._foreach_mul_([a, b, c], [b.clone(), a + 1, c.t().clone()])
 
 
-x = torch.arange(6.0)
-torch.compile(add_mirror_image)(x)
-print(x)
+a, b, c = (torch.arange(9.0).view(3, 3) + n for n in range(3))
+torch.compile(update)(a, b, c)
+print(a.sum(), b.sum(), c.sum())

@@ -1,11 +1,11 @@
 import torch
 
 
-def accumulate(counts, weights):
-    return counts.add_(weights)
+def first_row(table, index):
+    try:
+        return table[index]
+    except IndexError:
+        return torch.zeros(1)
 
 
-try:
-    print(torch.compile(accumulate)(torch.tensor([3, 5]), torch.tensor([0.5, 1.5])))
-except RuntimeError as error:
-    print(str(error).splitlines()[0])
+print(torch.compile(first_row)(torch.ones(0, 2), torch.tensor([0])))

@@ -2,7 +2,8 @@ import torch
 
 
 def resize(x):
-    return torch.ops.aten.resize((x + 1).t(), (3, 2)) * 2
+    view = (x + 1).t()
+    return torch.ops.aten.resize_as(view, view) * 2
 
 
 print(torch.compile(resize)(torch.arange(6).view(2, 3)).tolist())

@@ -1,8 +1,8 @@
 import torch
 
 
-def set_column(row, column):
-    return (row + 1).expand(2, 3).select_scatter(column, 1, 2)
+def fill_window(row):
+    return (row + 1).expand(2, 4).as_strided_scatter(torch.zeros(2), (2,), (3,))
 
 
-print(torch.compile(set_column)(torch.arange(3.0), torch.tensor([7.0, 8.0])).tolist())
+print(torch.compile(fill_window)(torch.arange(4.0)).tolist())
