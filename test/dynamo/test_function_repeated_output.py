@@ -1,5 +1,7 @@
 # Owner(s): ["module: dynamo"]
 
+import inspect
+
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
 from torch.testing._internal.common_utils import (
@@ -44,9 +46,9 @@ class FunctionRepeatedOutputTests(TestCase):
         self.check(lambda x: Op.apply(x).sin(), backend)
 
     def test_saved_and_stashed_intermediate(self):
-        if hasattr(torch._dynamo.variables.higher_order_ops, "taint_filtered_vt"):
-            self.skipTest("this release refuses to use such an intermediate")
         apply = torch._dynamo.variables.higher_order_ops.AutogradFunctionApplyVariable
+        if "filter_aliased_intermediates=True" in inspect.getsource(apply):
+            self.skipTest("this release refuses to use such an intermediate")
         if not hasattr(apply, "trace_forward_graph"):
             self.skipTest("this release refuses any side effect of forward")
 

@@ -18,7 +18,7 @@ class MaskedBoolTypeTests(AliasingTestCase):
     def check_rows(self, dtype, device):
         def fn(x, y):
             flags = y > 20
-            flags[:-2] = x[2:] > 50
+            flags[:-2] = (x[2:] > 50).to(dtype) * 2
             return flags
 
         y = counting(5, 35, device=device)
