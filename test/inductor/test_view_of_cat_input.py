@@ -19,7 +19,7 @@ class ViewOfCatInputTests(AliasingTestCase):
     def test_cat(self, device):
         def fn(x):
             y = -x
-            return y.unsqueeze(1), torch.cat([y.t(), y, x[3:]])
+            return torch.cat([y.t(), y, x[3:]]), y.unsqueeze(1)
 
         self.check(fn, counting(4, 4, device=device))
 
@@ -27,7 +27,7 @@ class ViewOfCatInputTests(AliasingTestCase):
     def test_stack(self, device):
         def fn(x, index):
             y = x.index_fill(0, index, 2)
-            return y.permute([0]), torch.stack([y, y.flip(0)])
+            return torch.stack([y, y.flip(0)]), y.permute([0])
 
         self.check(fn, counting(9, device=device), torch.tensor([4, 7], device=device))
 
