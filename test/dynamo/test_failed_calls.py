@@ -196,6 +196,8 @@ class ValidCallTests(eager_outcomes.EagerOutcomeTestCase):
 
         self.assertEqual(torch.compile(fn, backend="eager")(ramp(3)), -ramp(3))
 
+    # Each call with dynamic=True sets and restores this, and threads may leave it off.
+    @torch._dynamo.config.patch(assume_static_by_default=True)
     def test_threads_leave_the_process_alone(self):
         compiled = torch.compile(reads_the_message, backend="eager", dynamic=True)
         args = ramp(3, 5), ramp(4, 6)
