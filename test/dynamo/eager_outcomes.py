@@ -17,7 +17,7 @@ from torch.testing._internal.common_utils import parametrize, subtest
 
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "inductor"))
-from each_device import on_each_device  # noqa: E402, F401
+from each_device import on_each_device  # noqa: F401
 
 
 # Older releases cannot trace an exception through `with`, a bare `raise`, `raise from`

@@ -10,7 +10,7 @@ import torch
 import torch._dynamo
 import torch.nn.functional as F
 from torch._dynamo import config
-from torch._dynamo.exc import BackendCompilerFailed, TorchRuntimeError
+from torch._dynamo.exc import BackendCompilerFailed, TorchRuntimeError, Unsupported
 from torch._dynamo.test_case import run_tests
 from torch._dynamo.testing import CompileCounter
 from torch._subclasses.fake_tensor import FakeTensorMode
@@ -51,7 +51,7 @@ def unpack_rows(t):
 
 
 def assert_rank(t):
-    assert t.ndim == 3, "need a batch"
+    assert t.ndim == 3, "need a batch"  # noqa: S101
 
 
 def labels(t, n):
@@ -548,6 +548,30 @@ class CompilerFaultTests(eager_outcomes.EagerOutcomeTestCase):
 
         with self.assertRaises(TorchRuntimeError):
             torch.export.export(Model(), (ramp(2, 3),), strict=True)
+
+    @unittest.skipIf(torch.__version__ < "2.7", "needs torch.compiler.is_exporting")
+    def test_non_strict_export_keeps_its_error(self):
+        def branch(t):
+            try:
+                return t.amax(5)
+            except IndexError:
+                return t + 1
+
+        class Model(torch.nn.Module):
+            def forward(self, t):
+                return torch.cond(t.sum() > 0, branch, torch.neg, (t,))
+
+        with self.assertRaises((IndexError, torch._dynamo.exc.TorchDynamoException)):
+            torch.export.export(Model(), (ramp(2, 3),), strict=False)
+
+    @unittest.skipIf(torch.__version__ < "2.7", "runs in eager on this release")
+    def test_assert_that_only_tracing_fails(self):
+        def fn(t):
+            assert not torch.compiler.is_compiling() or t.ndim == 2  # noqa: S101
+            return t + 1
+
+        with self.assertRaises(Unsupported):
+            torch.compile(fn, backend="eager", fullgraph=True)(ramp(2))
 
     def test_cond_keeps_its_error(self):
         def fn(t):

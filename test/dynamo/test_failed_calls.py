@@ -326,6 +326,18 @@ class EagerDecidesTests(eager_outcomes.EagerOutcomeTestCase):
                 sys.settrace(before)
         self.assertEqual(results, [ramp(3) * 2] * 2)
 
+    @unittest.skipIf(torch.__version__ < "2.7", "this release gives no warning")
+    def test_fullgraph_warns_of_a_handler_that_runs_in_eager(self):
+        def fn(t):
+            try:
+                return t.view(-1)
+            except RuntimeError as e:
+                return str(e)
+
+        with self.assertLogs("torch._dynamo.failed_calls") as logs:
+            self.check(fn, (ramp(1 << 10, 1 << 9).t(),), fullgraph=True)
+        self.assertIn("a handler reads the error's message", logs.output[0])
+
     def test_large_operands(self):
         args = ramp(2, 3), ramp(1 << 10, 1 << 9)
         with mock.patch("torch.full", wraps=torch.full) as full:

@@ -74,7 +74,7 @@ def unwinds(t, log):
 
 
 def asserts(t, log):
-    assert t.shape[0] == 2, "need two rows"
+    assert t.shape[0] == 2, "need two rows"  # noqa: S101
     return t + 1
 
 
@@ -132,10 +132,22 @@ class FullgraphUserRaiseTests(eager_outcomes.EagerOutcomeTestCase):
                 continue
             self.assertEqual(result, fn(*args))
 
-    def test_raise_that_eager_does_not_reach(self):
+    def test_refusal_to_be_compiled_is_still_an_error(self):
         def fn(t):
             if torch.compiler.is_compiling():
-                raise ValueError("only when compiled")
+                raise KeyError("only when compiled")
+            return t + 1
+
+        with self.assertRaisesRegex(Unsupported, "Observed exception"):
+            torch.compile(fn, backend="eager", fullgraph=True)(ramp(2))
+
+    def test_raise_that_eager_does_not_reach(self):
+        def refuse():
+            raise ValueError("only when compiled")
+
+        def fn(t):
+            if torch.compiler.is_compiling():
+                refuse()
             return t + 1
 
         with self.assertLogs("torch._dynamo.eager_rerun") as logs:

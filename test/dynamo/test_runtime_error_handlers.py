@@ -4,6 +4,7 @@
 import contextlib
 import gc
 import threading
+import unittest
 
 import torch
 import torch._dynamo
@@ -20,6 +21,7 @@ from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
 )
+from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils.checkpoint import checkpoint
 
 
@@ -329,6 +331,25 @@ class RuntimeErrorHandlerTests(eager_outcomes.EagerOutcomeTestCase):
 
         self.check(fn, *LOOKUPS)
 
+    def test_deterministic_mode_is_eagers(self):
+        def stays(t, i):
+            torch.use_deterministic_algorithms(True)
+            return t[i]
+
+        def is_switched_back(t, i):
+            torch.use_deterministic_algorithms(True)
+            try:
+                return t[i]
+            finally:
+                torch.use_deterministic_algorithms(False)
+
+        self.addCleanup(torch.use_deterministic_algorithms, False)
+        for fn in (stays, is_switched_back):
+            torch.use_deterministic_algorithms(False)
+            with self.assertRaises(IndexError):
+                torch.compile(fn, backend="eager", fullgraph=True)(ramp(2), BAD)
+            self.assertEqual(torch.are_deterministic_algorithms_enabled(), fn is stays)
+
     def test_mode_is_restored_after_a_graph_break(self):
         def fn(t, i):
             with torch.no_grad():
@@ -341,8 +362,8 @@ class RuntimeErrorHandlerTests(eager_outcomes.EagerOutcomeTestCase):
     @parametrize("backend", ["eager", "aot_eager"])
     def test_assert_on_contents(self, backend):
         def fn(w):
-            assert (w >= 0).all(), "weights must not be negative"
-            assert w.sum() > 0
+            assert (w >= 0).all(), "weights must not be negative"  # noqa: S101
+            assert w.sum() > 0  # noqa: S101
             return w / w.sum()
 
         calls = (ramp(3),), (-ramp(3),), (ramp(3) * 0,)
@@ -351,7 +372,7 @@ class RuntimeErrorHandlerTests(eager_outcomes.EagerOutcomeTestCase):
     def test_assertion_error_handler(self):
         def fn(w):
             try:
-                assert (w >= 0).all()
+                assert (w >= 0).all()  # noqa: S101
                 return w
             except AssertionError:
                 return w.abs()
@@ -550,6 +571,21 @@ class NothingHappensTwiceTests(eager_outcomes.EagerOutcomeTestCase):
             with config.patch(broad_runtime_error_handlers=True):
                 self.check(handled(body), (t, GOOD), (t, BAD))
 
+    @unittest.skipUnless(torch.distributed.is_available(), "needs torch.distributed")
+    def test_subclass_that_may_run_collectives(self):
+        from torch.testing._internal.distributed.fake_pg import FakeStore
+
+        fn = handled(lambda pair, t, i: (pair + 1, t[i]))
+        args = TwoTensor(ramp(2), ramp(2)), ramp(2), BAD
+        self.assertIsNone(torch.compile(fn, backend="eager")(*args))
+
+        torch._dynamo.reset()
+        dist = torch.distributed
+        dist.init_process_group("fake", store=FakeStore(), rank=0, world_size=2)
+        self.addCleanup(dist.destroy_process_group)
+        with self.assertRaises(IndexError):
+            torch.compile(fn, backend="eager")(*args)
+
     def test_random_numbers_are_drawn_once(self):
         fn = handled(lambda t, i: (t + torch.rand(3))[i])
         results = []
@@ -589,7 +625,10 @@ class NothingHappensTwiceTests(eager_outcomes.EagerOutcomeTestCase):
 
     def test_fault_of_the_compiled_code_is_a_warning(self):
         def backend(gm, example_inputs):
-            return lambda *args: [][0]
+            def run(*args):
+                raise IndexError("a bug in the compiled code")
+
+            return run
 
         with self.assertLogs("torch._dynamo.eager_rerun") as logs:
             result = torch.compile(names_a_base, backend=backend)(*LOOKUPS[0])
