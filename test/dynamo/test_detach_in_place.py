@@ -1,5 +1,7 @@
 # Owner(s): ["module: dynamo"]
 
+import operator
+
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
 from torch.testing._internal.common_utils import (
@@ -42,6 +44,21 @@ class DetachInPlaceTests(TestCase):
             lambda x: torch.detach_(x) + 1, backend="aot_eager", fullgraph=True
         )
         self.assertEqual(compiled(torch.ones(3)), torch.full((3,), 2.0))
+
+    @parametrize("form", ["method", "operator"])
+    def test_attached_again(self, form):
+        def fn(x):
+            state = x.exp()
+            torch.detach_(state)
+            if form == "method":
+                state.add_(x)
+            else:
+                operator.iadd(state, x)
+            return state * 2, state.requires_grad
+
+        x = torch.ones(3, requires_grad=True)
+        compiled = torch.compile(fn, backend="aot_eager", fullgraph=True)
+        self.assertEqual(compiled(x), fn(x))
 
 
 if __name__ == "__main__":

@@ -51,6 +51,18 @@ class DistinctObjectsGuardTests(TestCase):
         self.assertEqual(torch.compile(fn, backend=counter)(x), fn(x))
         self.assertEqual(counter.frame_count, 1)
 
+    def test_many_pairs_share_a_guard(self):
+        def fn(x, items):
+            return x + sum([a is b for a in items for b in items])
+
+        compiled = torch.compile(fn, backend="eager", fullgraph=True)
+        x, items = torch.ones(2), [Options() for _ in range(4)]
+        self.assertEqual(compiled(x, items), x + 4)
+        (entry,) = torch._dynamo.eval_frame._debug_get_cache_entry_list(fn)
+        self.assertEqual(len(entry.guard_manager.root.get_epilogue_lambda_guards()), 1)
+        items[3] = items[2]
+        self.assertEqual(compiled(x, items), x + 6)
+
 
 if __name__ == "__main__":
     run_tests()

@@ -96,6 +96,47 @@ class FuncGradCustomBackwardTests(TestCase):
         actual = torch.compile(fn, backend="aot_eager", fullgraph=True)(x)
         self.assertEqual(torch.autograd.grad(actual, x), torch.autograd.grad(fn(x), x))
 
+    def test_no_grad_in_backward(self):
+        class Damped(Reverse):
+            @staticmethod
+            def backward(ctx, grad):
+                (x,) = ctx.saved_tensors
+                with torch.no_grad():
+                    scale = x.abs()
+                return grad * scale * x
+
+        second = torch.func.grad(torch.func.grad(lambda x: Damped.apply(x)))
+        x = torch.tensor(3.0)
+        compiled = torch.compile(
+            lambda x: second(x), backend="aot_eager", fullgraph=True
+        )
+        self.assertEqual(compiled(x), second(x))
+
+    def test_own_vmap_rule(self):
+        class Scale(torch.autograd.Function):
+            @staticmethod
+            def forward(x, weight):
+                return x * weight
+
+            @staticmethod
+            def setup_context(ctx, inputs, output):
+                pass
+
+            @staticmethod
+            def backward(ctx, grad):
+                return grad * 2, None
+
+            @staticmethod
+            def vmap(info, in_dims, x, weight):
+                return x * weight * 10, in_dims[0]
+
+        def fn(x, weight):
+            each = torch.func.grad_and_value(lambda y: Scale.apply(y, weight))
+            return torch.func.vmap(each)(x)
+
+        args = torch.rand(3), torch.tensor(2.0, requires_grad=True)
+        self.assertEqual(torch.compile(fn, backend="aot_eager")(*args), fn(*args))
+
 
 if __name__ == "__main__":
     run_tests()

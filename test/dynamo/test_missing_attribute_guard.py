@@ -1,5 +1,6 @@
 # Owner(s): ["module: dynamo"]
 
+import abc
 import types
 
 import torch
@@ -76,6 +77,13 @@ class MissingAttributeGuardTests(TestCase):
         counter, x = CompileCounter(), torch.ones(2)
         self.assertEqual(torch.compile(fn, backend=counter)(x), fn(x))
         self.assertEqual(counter.frame_count, 1)
+
+    def test_class_with_a_metaclass(self):
+        options, x = abc.ABCMeta("Options", (), {}), torch.rand(3)
+        compiled = torch.compile(shifted, backend="eager")
+        self.assertEqual(compiled(x, options), -x)
+        options.shift = 2
+        self.assertEqual(compiled(x, options), x + 2)
 
 
 if __name__ == "__main__":

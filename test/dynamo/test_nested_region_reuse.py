@@ -2,7 +2,7 @@
 
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
-from torch._dynamo.testing import EagerAndRecordGraphs
+from torch._dynamo.testing import CompileCounter, EagerAndRecordGraphs
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
@@ -42,6 +42,31 @@ class NestedRegionReuseTests(TestCase):
         x = torch.randn(4)
         backend = EagerAndRecordGraphs()
         self.assertEqual(torch.compile(fn, backend=backend, fullgraph=True)(x), fn(x))
+
+    @parametrize("read", ["values", "size"])
+    def test_inner_region_reads_tensors(self, read):
+        @torch.compiler.nested_compile_region
+        def region(norm, x):
+            if read == "size":
+                return x * len(norm.running_var)
+            return x * norm.running_var + norm.bias
+
+        @torch.compiler.nested_compile_region
+        def outer(norm, x):
+            return region(norm, x) + 1
+
+        sizes = (4, 4, 1, 4)
+        first, *norms = [torch.nn.BatchNorm1d(size) for size in sizes]
+
+        def fn(x):
+            x = region(first, x)
+            return [outer(norm, x) for norm in norms]
+
+        counter, x = CompileCounter(), torch.randn(4)
+        compiled = torch.compile(fn, backend=counter, fullgraph=True)
+        for _ in range(2):
+            self.assertEqual(compiled(x), fn(x))
+        self.assertEqual(counter.frame_count, 1)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import textwrap
 
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
@@ -148,6 +149,35 @@ class NewObjectClosuresTests(TestCase):
             x = torch.randn(2, 3)
             self.assertEqual(compiled(x), fn(x))
         self.assertEqual(counter.frame_count, 1)
+
+    def test_class_from_a_string(self):
+        source = """
+            def make(log):
+                class Recorder:
+                    def __call__(self):
+                        log.append("call")
+                return Recorder
+        """
+        scope, log = {"__name__": __name__}, []
+        exec(textwrap.dedent(source), scope)
+        cls = scope["make"](log)
+        torch.compile(lambda x: (cls()(), x + 1), backend="eager")(torch.ones(2))
+        self.assertEqual(log, ["call"])
+
+    def test_class_that_is_assumed_constant(self):
+        class Reducer:
+            def run(self, x, dims=[0]):  # noqa: B006
+                return x.sum(dims)
+
+        @torch.compiler.assume_constant_result
+        def get():
+            return Reducer
+
+        def fn(x):
+            return get()().run(x)
+
+        x = torch.ones(2)
+        self.assertEqual(torch.compile(fn, backend="eager")(x), fn(x))
 
 
 if __name__ == "__main__":

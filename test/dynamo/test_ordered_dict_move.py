@@ -21,6 +21,17 @@ class OrderedDictMoveTests(TestCase):
             torch.compile(fn, backend="eager")(torch.ones(1), cache)
             self.assertEqual(list(cache.items()), [("c", 3), ("b", 2), ("a", 1)])
 
+    def test_same_keys_in_another_order(self):
+        def fn(x, cache):
+            cache.move_to_end("a")
+            return x + 1
+
+        compiled = torch.compile(fn, backend="eager")
+        for keys in ("abc", "acb"):
+            cache = OrderedDict.fromkeys(keys)
+            compiled(torch.ones(1), cache)
+            self.assertEqual("".join(cache), keys[1:] + "a")
+
 
 if __name__ == "__main__":
     run_tests()

@@ -1,9 +1,11 @@
 # Owner(s): ["module: dynamo"]
 
 import random
+import unittest
 
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
+from torch._dynamo.variables.misc import RandomVariable
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
@@ -41,6 +43,16 @@ class RandomOrderPerCallTests(TestCase):
             return x[shuffled(random.Random(3))] * 2
 
         compiled = torch.compile(fn, backend="eager")
+        for _ in range(2):
+            self.assertEqual(compiled(torch.arange(8)), fn(torch.arange(8)))
+
+    @unittest.skipUnless(hasattr(RandomVariable, "shuffle"), "shuffle is not traced")
+    def test_seeded_inside_is_one_graph(self):
+        def fn(x):
+            random.seed(3)
+            return x[shuffled(random)] * 2 + x[shuffled(random.Random(4))]
+
+        compiled = torch.compile(fn, backend="eager", fullgraph=True)
         for _ in range(2):
             self.assertEqual(compiled(torch.arange(8)), fn(torch.arange(8)))
 

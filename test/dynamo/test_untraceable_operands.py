@@ -1,9 +1,11 @@
 # Owner(s): ["module: dynamo"]
 
 import operator
+import unittest
 
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
+from torch._dynamo.variables import VariableTracker
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
@@ -40,6 +42,21 @@ class UntraceableOperandsTests(TestCase):
 
         x = torch.rand(3)
         self.assertEqual(torch.compile(fn, backend="eager")(x), fn(x))
+
+    @unittest.skipUnless(
+        hasattr(VariableTracker, "nb_matrix_multiply_impl"), "needs operator slots"
+    )
+    @parametrize("op", [operator.and_, operator.matmul], name_fn=lambda op: op.__name__)
+    def test_operands_that_python_rejects(self, op):
+        def fn(x):
+            try:
+                return x + op(x.shape[0], 1.5)
+            except TypeError:
+                return x - 100
+
+        x = torch.rand(3)
+        compiled = torch.compile(fn, backend="eager", dynamic=True, fullgraph=True)
+        self.assertEqual(compiled(x), fn(x))
 
 
 if __name__ == "__main__":
