@@ -79,6 +79,24 @@ class InputOverlapGuardTests(TestCase):
     def test_eager_backend_needs_no_guard(self):
         self.assertEqual(self.check([(None, None), (0, 2), (0, 3)], "eager"), 1)
 
+    def test_moving_overlap_stays_within_the_recompile_limit(self):
+        calls = [(None, None), *((start, start + 1) for start in range(11)), (0, 8)]
+        self.assertLess(self.check(calls, "aot_eager"), 6)
+
+    @parametrize("alias", ["detached", "other_dtype"])
+    def test_later_overlap_without_a_common_base(self, alias):
+        take = {
+            "detached": lambda line: line.detach()[2:6],
+            "other_dtype": lambda line: line.view(torch.int32)[2:6],
+        }[alias]
+        compiled = torch.compile(write_then_read, backend="aot_eager", fullgraph=True)
+        compiled(torch.ones(4), take(torch.ones(8)))
+        outcomes = []
+        for run in (write_then_read, compiled):
+            line = torch.arange(8.0)
+            outcomes.append((run(line[:4], take(line)), line))
+        self.assertEqual(*outcomes)
+
     def test_other_dtype_in_one_buffer(self):
         counter = CompileCounterWithBackend("aot_eager")
         compiled = torch.compile(write_then_read, backend=counter)

@@ -15,6 +15,12 @@ VIEWS = {
     "flat": lambda t: t.view(-1)[2:],
     "unbind": lambda t: t.unbind(1)[2],
 }
+DTYPE_VIEWS = {
+    "narrower": lambda t: t.view(torch.uint8)[1],
+    "wider": lambda t: t[1].view(torch.int64),
+    "same_width": lambda t: t.view(torch.int32)[1:],
+    "complex": lambda t: t.view(torch.complex64),
+}
 
 
 @instantiate_parametrized_tests
@@ -34,6 +40,21 @@ class OverlappingInputViewsTests(TestCase):
             outs = run(base[3:], base if written == "base" else base[1:5])
             base.neg_()
             results.append((base, outs, [out.stride() for out in outs]))
+        self.assertEqual(results[1], results[0])
+
+    @parametrize("backend", ["aot_eager", "inductor"])
+    def test_views_of_other_dtypes(self, backend):
+        def fn(base, window):
+            window.add_(100)
+            views = (*DTYPE_VIEWS.values(), VIEWS["row"], VIEWS["transpose"])
+            return [take(t) for take in views for t in (base, window)]
+
+        results = []
+        for run in (fn, torch.compile(fn, backend=backend, fullgraph=True)):
+            base = torch.arange(24.0).view(6, 4).clone()
+            outs = run(base, base[1:5])
+            base.neg_()
+            results.append((base, outs))
         self.assertEqual(results[1], results[0])
 
     def test_gradient(self):

@@ -1,10 +1,14 @@
 # Owner(s): ["module: inductor"]
 
+import importlib
 import os
 import sys
+import unittest
 
 import torch
 from torch._dynamo.test_case import run_tests
+from torch._inductor.fx_passes.post_grad import remove_noop_ops
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing._internal.common_utils import instantiate_parametrized_tests
 
 
@@ -41,6 +45,15 @@ class CopyStorageOffsetTests(AliasingTestCase):
     def test_copy_for_a_builtin_operator_is_removed(self, device):
         code = self.check(lambda x: x[1:].clone() @ x, counting(3, 3, device=device))
         self.assertEqual(code.count("= empty_strided"), 1)
+
+    @unittest.skipUnless(torch.distributed.is_available(), "needs torch.distributed")
+    def test_copy_for_a_collective_is_removed(self):
+        importlib.import_module("torch.distributed._functional_collectives")
+        gather = torch.ops._c10d_functional.all_gather_into_tensor
+        trace = make_fx(lambda x: gather(x[1:].clone(), 2, "0"), tracing_mode="fake")
+        graph = trace(counting(5)).graph
+        remove_noop_ops(graph)
+        self.assertNotIn(torch.ops.aten.clone.default, [n.target for n in graph.nodes])
 
 
 if __name__ == "__main__":

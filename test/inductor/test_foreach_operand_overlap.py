@@ -29,6 +29,13 @@ class ForeachOperandOverlapTests(AliasingTestCase):
 
         self.check(fn, *(counting(3, 3, device=device) + n for n in range(3)))
 
+    def test_operand_is_an_earlier_target(self):
+        # Only on the CPU does eager work through the lists in order.
+        def fn(a, b, c, d):
+            torch._foreach_add_([a, b, c], [d, a, b.t()])
+
+        self.check(fn, *(counting(3, 3) + n for n in range(4)))
+
     @on_each_device
     def test_update_from_the_same_element_needs_no_buffer(self, device):
         def fn(weights, steps):
