@@ -1,9 +1,8 @@
 import torch
 
 
-def as_pairs(x):
-    return x.t().contiguous().view(torch.int64)
+def as_complex(x):
+    return x.t().contiguous().view(torch.complex64)
 
 
-x = torch.arange(6, dtype=torch.int32).view(2, 3)
-print(torch.compile(as_pairs)(x).tolist())
+print(torch.compile(as_complex)(torch.arange(6.0).view(2, 3)).tolist())

@@ -2,7 +2,8 @@ import torch
 
 
 def refill(x):
-    return (x + 1).t()[1:3].uniform_(2, 2) * 2
+    return (x + 1)[:, ::2].uniform_(2, 2) * 2
 
 
-print(torch.compile(refill)(torch.zeros(3, 4)).tolist())
+compiled = torch.compile(refill, options={"fallback_random": True})
+print(compiled(torch.zeros(3, 4)).tolist())

@@ -35,6 +35,12 @@ class AsStridedCloneTests(ViewTestCase):
 
         self.assertEqual(self.allocated_sizes(fn, torch.randn(6, 8)), [6])
 
+    def test_as_strided_scatter_into_a_clone(self):
+        def fn(x, src):
+            return (x + 1)[2:].clone().as_strided_scatter(src, (2,), (1,), 1) * 2
+
+        self.check(fn, (torch.randn(6, 8), torch.randn(2)))
+
 
 if __name__ == "__main__":
     run_tests()

@@ -7,6 +7,7 @@ import torch
 from torch._dynamo.test_case import run_tests
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
+    parametrize,
 )
 
 
@@ -48,6 +49,23 @@ class AsStridedScatterViewsTests(ViewTestCase):
 
         sizes = self.allocated_sizes(fn, torch.randn(6, 8), torch.randn(2, 2))
         self.assertEqual(max(sizes), 16)
+
+    def test_view_of_another_dtype(self):
+        def fn(x, src):
+            return x.view(torch.int32)[1:].as_strided_scatter(src, (2,), (1,))
+
+        self.check(fn, (torch.randn(6, 8), torch.ones(2, dtype=torch.int32)))
+
+    @parametrize("dynamic", [False, True])
+    def test_input_with_an_offset(self, dynamic):
+        if torch.__version__ < "2.13":
+            self.skipTest("this release counts from the first element of an input")
+
+        def fn(x, src):
+            # The first element of the window is before the input.
+            return x.as_strided_scatter(src, (3,), (2,), 7)
+
+        self.check(fn, (torch.randn(6, 8)[1:], torch.randn(3)), dynamic=dynamic)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,13 @@ class BitcastStridesTests(ViewTestCase):
 
         self.assertEqual(self.allocated_sizes(fn, torch.randn(3, 6)), [18])
 
+    def test_slice_has_one_buffer(self):
+        def fn(x):
+            return (x + 1)[:, :4].view(torch.int64) + 1
+
+        # The other one is the result.
+        self.assertEqual(len(self.allocated_sizes(fn, torch.randn(3, 6))), 2)
+
 
 if __name__ == "__main__":
     run_tests()

@@ -3,8 +3,9 @@
 import os
 import sys
 
+import torch
 from torch._dynamo.test_case import run_tests
-from torch.nn.attention.flex_attention import flex_attention
+from torch.nn.attention.flex_attention import BlockMask, flex_attention
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     slowTest,
@@ -32,6 +33,18 @@ class FlexAttentionViewsTests(FlexAttentionTestCase):
 
         shape = (1, 2, 16, 16)
         self.check(fn, [(2, *shape), shape, (2, *shape)], device)
+
+    def test_block_mask_with_an_offset(self):
+        counts = torch.tensor([0, 1], dtype=torch.int32).view(2, 1, 1)
+        indices = torch.zeros(2, 1, 1, 1, dtype=torch.int32)
+
+        def fn(q, k, v):
+            mask = BlockMask.from_kv_blocks(
+                counts[1:], indices[1:], seq_lengths=(16, 16)
+            )
+            return flex_attention(q, k, v, block_mask=mask)
+
+        self.check(fn, [(1, 2, 16, 16)] * 3, "cpu")
 
 
 if __name__ == "__main__":

@@ -31,8 +31,6 @@ class PadBackwardStridesTests(TestCase):
             x = torch.ones((2, 3, 4, 5, 6)[: dims + 1 + ndim])
             if last:
                 x = x.movedim(1, -1).contiguous().movedim(-1, 1)
-            if dims == 3 and x.ndim == 4 and last:
-                continue  # no batch, so no channels-last kernel
             padding = [1] * (2 * dims)
             grad = F.pad(x, padding)
             op = getattr(torch.ops.aten, f"{kind}_pad{dims}d_backward")

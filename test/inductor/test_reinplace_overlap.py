@@ -5,6 +5,8 @@ import sys
 
 import torch
 from torch._dynamo.test_case import run_tests
+from torch._inductor.fx_passes.reinplace import reinplace_inplaceable_ops_core
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
@@ -37,6 +39,19 @@ class ReinplaceOverlapTests(ViewTestCase):
         }
         views = [view for view in VIEWS if view(torch.ones(6, 8)).shape[0] == 3]
         self.check_views(ops[op], device, views=views)
+
+    @parametrize("step", [1, 2])
+    def test_symbolic_sizes(self, step):
+        def fn(x, index):
+            rows, columns = x.shape
+            windows = (x + 1).as_strided((rows - 1, step * columns - 1), (columns, 1))
+            return windows.index_put((index,), x[0, 0]) * 2
+
+        args = torch.ones(5, 4), torch.tensor([1])
+        graph = make_fx(fn, tracing_mode="symbolic")(*args).graph
+        reinplace_inplaceable_ops_core(graph)
+        targets = [node.target for node in graph.nodes]
+        self.assertEqual(torch.ops.aten.index_put_.default in targets, step == 1)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ class UniformStridesTests(ViewTestCase):
     @on_each_device
     def test_decomposition_has_eagers_strides(self, device):
         uniform = torch.ops.aten.uniform.default
-        for view in VIEWS[:5]:
+        for view in VIEWS[:6]:
             x = view(torch.ones(6, 8, device=device))
             decomposed = torch._decomp.decomposition_table[uniform](x)
             self.assertEqual(decomposed.stride(), uniform(x).stride())
@@ -28,6 +28,10 @@ class UniformStridesTests(ViewTestCase):
     @on_each_device
     def test_uniform(self, device):
         self.check_views(lambda v: v.uniform_(2, 2) * 2, device, views=VIEWS[1:5])
+
+    @torch._inductor.config.patch(fallback_random=True)
+    def test_fallback(self):
+        self.check_views(lambda v: v.uniform_(2, 2) * 2, "cpu", views=VIEWS[2:3])
 
 
 if __name__ == "__main__":
