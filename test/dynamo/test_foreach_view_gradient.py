@@ -23,6 +23,15 @@ class ForeachViewGradientTests(TestCase):
 
         self.check(fn)
 
+    def test_write_through_windows(self):
+        def fn(x):
+            y = x + 1
+            rows = y[1:]
+            torch._foreach_mul_([y.unfold(1, 2, 3)], 2.0)
+            return rows + 1
+
+        self.check(fn)
+
     def test_only_the_operand_requires_grad(self):
         def fn(x):
             y = torch.ones(3, 4)
@@ -49,6 +58,19 @@ class ForeachViewGradientTests(TestCase):
 
         x = torch.ones(3, requires_grad=True)
         compiled = torch.compile(fn, backend="aot_eager", fullgraph=True)
+        self.assertEqual(
+            *[torch.autograd.grad(f(x)[0].sum(), x) for f in (fn, compiled)]
+        )
+
+    def test_view_written_after_such_a_result(self):
+        def fn(x):
+            y = x + 1
+            norm = y.norm()
+            torch._foreach_mul_([y[1:]], 2.0)
+            return y * 3, norm
+
+        x = torch.ones(3, requires_grad=True)
+        compiled = torch.compile(fn, backend="aot_eager")
         self.assertEqual(
             *[torch.autograd.grad(f(x)[0].sum(), x) for f in (fn, compiled)]
         )

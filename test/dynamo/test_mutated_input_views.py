@@ -3,6 +3,8 @@
 
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
+from torch._functorch import config as functorch_config
+from torch._inductor.utils import run_and_get_code
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
@@ -44,6 +46,24 @@ class MutatedInputViewsTests(TestCase):
 
     def test_inductor(self):
         self.check(second_half, lambda n: [LAYOUTS["strided"](n)], "inductor")
+
+    def test_cache_is_updated_in_place(self):
+        def step(cache, positions, keys, n):
+            cache[:, positions] = keys
+            return cache[:, :n], cache.chunk(2)[1]
+
+        cache, expected = grid(4, 16), grid(4, 16)
+        args = torch.tensor([3, 4, 5]), -grid(4, 3), 7
+        compiled = torch.compile(step, dynamic=True, fullgraph=True)
+        views, (code,) = run_and_get_code(compiled, cache, *args)
+        self.assertEqual((views, cache), (step(expected, *args), expected))
+        self.assertNotIn("= empty_strided", code)
+
+    @functorch_config.patch(view_replay_for_aliased_outputs=False)
+    def test_without_view_replay(self):
+        compiled = torch.compile(second_half, backend="aot_eager", fullgraph=True)
+        make = LAYOUTS["strided"]
+        self.assertEqual(compiled(make(4)), second_half(make(4)))
 
     def test_input_requires_grad(self):
         def fn(x):

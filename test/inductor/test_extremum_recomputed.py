@@ -22,6 +22,13 @@ class ExtremumRecomputedTests(TestCase):
             x.grad.sum(1).float().cpu(), torch.full((8,), 1.3), atol=0.02, rtol=0
         )
 
+    def test_part_of_a_split(self):
+        x = torch.rand(8, 20).bfloat16().requires_grad_()
+        torch.compile(lambda x: (x * 1.3).chunk(2, 1)[0].amax(1))(x).sum().backward()
+        self.assertEqual(
+            x.grad.sum(1).float(), torch.full((8,), 1.3), atol=0.02, rtol=0
+        )
+
     def test_math_library(self):
         torch.manual_seed(0)
         x, y = (torch.randn(64, 3, requires_grad=True) for _ in range(2))

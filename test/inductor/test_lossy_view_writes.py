@@ -79,6 +79,19 @@ class LossyViewWritesTests(AliasingTestCase):
             self.check_traced(fn, counting(3) > 1, counting(3) < 3)
         self.check_traced(lambda x: x.expand(2, 3).fill_(7) * 1, counting(3))
 
+    def test_some_repeats_of_an_element(self):
+        first, rows = torch.tensor([0]), torch.tensor([0, 1, 0])
+        mask = torch.eye(2, 3).bool()
+
+        def fn(a, b, c, d, e, values):
+            a.expand(2, 3)[first] = values
+            b.expand(2, 3).index_put_((rows,), values, accumulate=True)
+            c.expand(2, 3).index_fill_(0, first, 0)
+            d.expand(2, 3).masked_fill_(mask, 1)
+            e.expand(2, 3).masked_fill_(mask[0], 7)
+
+        self.check_traced(fn, *(counting(3) + i for i in range(1, 7)))
+
     def test_gradient(self):
         def fn(x):
             y = x * x
