@@ -19,6 +19,10 @@ class FloatFloorDivideTests(TestCase):
         x = torch.arange(-20, 21, device=device) / 2
         self.assertEqual(torch.compile(lambda x: x // 0.1)(x), x // 0.1)
 
+    def test_quotient_without_a_fraction(self):
+        x = torch.tensor([1e8, 4e7, 1e30] * 7)
+        self.assertEqual(torch.compile(lambda x: x // 3.0)(x), x // 3.0, atol=0, rtol=0)
+
     @on_each_device
     def test_every_pair(self, device):
         def fn(a, b):

@@ -26,6 +26,7 @@ class HalfScalarOperandTests(TestCase):
                 x > 0.3,
                 x >= 0.3,
                 filled == -0.7,
+                x.clamp(max=0.3) == 0.3,
             )
 
         values = [0.297, 0.299, 0.3, 0.303, -1, float("nan")]

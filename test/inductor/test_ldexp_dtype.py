@@ -18,7 +18,12 @@ class LdexpDtypeTests(TestCase):
     def test_mixed_dtypes(self, device):
         def fn(whole):
             narrow, wide = whole.bfloat16(), whole.double()
-            return narrow.ldexp(wide), whole.ldexp(narrow), narrow.ldexp(wide[1])
+            return (
+                narrow.ldexp(wide),
+                whole.ldexp(narrow),
+                narrow.ldexp(wide[1]),
+                whole.ldexp(narrow[1]).float(),
+            )
 
         whole = torch.arange(4, device=device)
         self.assertEqual(torch.compile(fn)(whole), fn(whole))
@@ -26,7 +31,7 @@ class LdexpDtypeTests(TestCase):
     def test_pointwise_subgraph(self):
         from torch._higher_order_ops.foreach_map import foreach_map
 
-        x, n = torch.randn(4), torch.arange(4.0)
+        x, n = torch.randn(4).bfloat16(), torch.arange(4.0).double()
         compiled = torch.compile(lambda x, n: foreach_map(torch.ldexp, [x], [n]))
         self.assertEqual(compiled(x, n)[0], torch.ldexp(x, n))
 

@@ -32,6 +32,11 @@ class NearestWholeScaleTests(TestCase):
             self.check(x, scales)
             self.check(x.contiguous(memory_format=layouts[x.ndim]), scales)
 
+    def test_half_input_with_gaps(self):
+        # Its float32 copy is channels-last, but it is not.
+        x = torch.randn(1, 8, 4, 70).bfloat16()
+        self.check(x.contiguous(memory_format=torch.channels_last)[:, :4], (1.2, 2.0))
+
     @parametrize("scale", (1.1, 1.5))
     def test_range_of_a_dynamic_size_is_kept(self, scale):
         def fn(x):

@@ -40,6 +40,19 @@ class ReductionOutDtypeTests(AliasingTestCase):
             self.check(fn, x, [x.new_zeros(shape, dtype=dtype) for shape in shapes])
 
     @on_each_device
+    def test_operators_and_bool_out(self, device):
+        def fn(x, total, running, found):
+            torch.ops.aten.sum.IntList_out(x, [0], out=total[0])
+            torch.nansum(x, 0, out=total[1])
+            torch.ops.aten.cumsum(x, 0, out=running)
+            # True, though they would cancel.
+            torch.sum(torch.stack([x[0], -x[0]]), 0, out=found)
+
+        x = torch.full((3, 35), 40000.0, dtype=torch.half, device=device)
+        total, running = (torch.zeros(n, 35, device=device) for n in (2, 3))
+        self.check(fn, x, total, running, x.new_zeros(35, dtype=torch.bool))
+
+    @on_each_device
     def test_own_dtype(self, device):
         def fn(x, out):
             torch.nansum(x, 0, out=out[0])

@@ -23,6 +23,18 @@ class ScaledSoftmaxDtypeTests(TestCase):
         self.assertEqual(torch.compile(fn)(pixels), fn(pixels))
 
     @on_each_device
+    def test_wrapped_product_and_mask(self, device):
+        def fn(pixels, mask):
+            return (
+                (pixels * 16).softmax(0, dtype=torch.float32),
+                (mask * torch.tensor(2.0)).softmax(0),
+            )
+
+        pixels = torch.tensor([15, 17], dtype=torch.uint8, device=device)
+        mask = pixels > 16
+        self.assertEqual(torch.compile(fn)(pixels, mask), fn(pixels, mask))
+
+    @on_each_device
     def test_lookalikes(self, device):
         def fn(x):
             steps, scaled = (x * 2.5).long(), x * 3
