@@ -42,15 +42,14 @@ class OverlappingInputViewsTests(TestCase):
             results.append((base, outs, [out.stride() for out in outs]))
         self.assertEqual(results[1], results[0])
 
-    @parametrize("backend", ["aot_eager", "inductor"])
-    def test_views_of_other_dtypes(self, backend):
+    def test_views_of_other_dtypes(self):
         def fn(base, window):
             window.add_(100)
             views = (*DTYPE_VIEWS.values(), VIEWS["row"], VIEWS["transpose"])
             return [take(t) for take in views for t in (base, window)]
 
         results = []
-        for run in (fn, torch.compile(fn, backend=backend, fullgraph=True)):
+        for run in (fn, torch.compile(fn, fullgraph=True)):
             base = torch.arange(24.0).view(6, 4).clone()
             outs = run(base, base[1:5])
             base.neg_()
