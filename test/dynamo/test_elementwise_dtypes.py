@@ -21,7 +21,7 @@ from torch.testing._internal.common_utils import (
 
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "inductor"))
-from each_device import on_each_device  # noqa: E402
+from each_device import on_each_device
 
 
 KINDS = list(Kind)

@@ -19,7 +19,7 @@ from torch.testing._internal.two_tensor import TwoTensor
 
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "inductor"))
-from each_device import on_each_device  # noqa: E402
+from each_device import on_each_device
 
 
 aten = torch.ops.aten
@@ -136,6 +136,28 @@ class MetadataQueryTests(TestCase):
 
         x = torch.ones(2, dtype=torch.cfloat)
         self.check_calls(query, [(x,), (x.conj(),), (x._neg_view(),)], 3)
+
+    @parametrize("name", ["is_conj", "aten_is_neg", "sparse_dim"])
+    def test_gradient_is_not_folded(self, name):
+        plain = torch.ones(2, dtype=torch.cfloat)
+        query, gradient = {
+            "is_conj": (torch.is_conj, plain.conj()),
+            "aten_is_neg": (aten.is_neg, plain._neg_view()),
+            "sparse_dim": (lambda g: g.sparse_dim(), plain.to_sparse()),
+        }[name]
+
+        class Scale(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, x):
+                return x.clone()
+
+            @staticmethod
+            def backward(ctx, g):
+                return g * (2 if query(g) else 1)
+
+        x = plain.clone().requires_grad_()
+        y = torch.compile(lambda x: Scale.apply(x), backend="eager")(x)
+        self.assertEqual(torch.autograd.grad(y, x, gradient)[0], gradient * 2)
 
     @parametrize("dynamic", [False, True])
     @parametrize("of_view", [False, True])

@@ -232,7 +232,8 @@ def describe(kernel, args):
     scope["INDEX_DTYPE"] = None
 
     def value(name):
-        return eval(re.search(rf"^ +{name}\b.*?= (.*)$", source, re.M)[1], scope)
+        assignment = re.search(rf"^ +{name}\b.*?= (.*)$", source, re.MULTILINE)
+        return eval(assignment[1], scope)
 
     if "IN_C = " in source:  # a convolution
         rows = value("BATCH") * value("IN_H") * value("IN_W")

@@ -105,6 +105,12 @@ class CpuIntegerDivisionTests(KernelErrorTestCase):
     def test_truncation(self):
         self.check_in_child(truncation)
 
+    def test_float_divisor_may_be_nan(self):
+        def fn(x):
+            return (x + torch.arange(4.0) % float("nan")).isnan()
+
+        self.check(compare(fn, ones(4), options=ONE_KERNEL))
+
     def test_threaded(self):
         self.check_in_child(division, THREADED)
 

@@ -2,9 +2,11 @@
 
 import os
 import sys
+from unittest import mock
 
 import torch
 from torch._dynamo.test_case import run_tests
+from torch._inductor import config
 from torch.testing._internal.common_utils import (
     slowTest,
 )
@@ -43,6 +45,33 @@ class ScatterConstantIndexCheckTests(KernelErrorTestCase):
             return ones(N, ROWS).scatter(1, i, 0.5).sum(0)
 
         self.check(checks_in_a_loop_of_its_own(fn, torch.arange(N)[:, None] % ROWS))
+
+    def test_no_check_where_assertions_are_off_or_missing(self):
+        from torch._inductor.graph import GraphLowering
+
+        class Lowered(Exception):
+            pass
+
+        def codegen(graph):
+            # Stops before a backend is needed. Only the check has a buffer of bools.
+            has_check.append(any(b.get_dtype() == torch.bool for b in graph.buffers))
+            raise Lowered
+
+        compiled = torch.compile(lambda i: ones(N, ROWS).scatter(1, i, 0.5))
+        has_check = []
+        for options in (
+            {},
+            {"assert_indirect_indexing": False},
+            {"cpu_backend": "halide"},
+        ):
+            torch._dynamo.reset()
+            with (
+                config.patch(force_disable_caches=True, **options),
+                mock.patch.object(GraphLowering, "codegen", codegen),
+                self.assertRaisesRegex(Exception, "Lowered"),
+            ):
+                compiled(torch.zeros(N, 1, dtype=torch.long))
+        self.assertEqual(has_check, [True, False, False])
 
     def test_training_with_dynamic_sizes(self):
         def loss(x, i):

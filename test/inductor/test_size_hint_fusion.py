@@ -16,10 +16,11 @@ from size_hint_cases import (
     CubinCase,
     CudaCase,
     InterpreterCase,
+    matmuls,
     programs,
     slow,
 )
-from size_hint_harness import compile_cubins
+from size_hint_harness import compile_cubins, observe
 from size_hint_programs import DISPATCHED, HINTS, K, N
 
 
@@ -41,6 +42,20 @@ def timed_in_fusion(name):
     return files
 
 
+def observe_with_slow_fusions(name, device):
+    """No fusion pays, and the best kernel without it is the worst with it."""
+    from torch._inductor.scheduler import Scheduler
+
+    stock_time = Scheduler.benchmark_codegened_module
+
+    def time(*args, **kwargs):
+        ms, path = stock_time(*args, **kwargs)
+        return 1e9 / ms, path
+
+    with mock.patch.object(Scheduler, "benchmark_codegened_module", time):
+        return observe(name, device, HINTS)
+
+
 @instantiate_parametrized_tests
 class FusionTests:
     """The tests that run on each device."""
@@ -48,6 +63,12 @@ class FusionTests:
     @programs(FUSED, quick=["two_epilogues", "prologue"])
     def test_runs_the_kernel_tuned_for_its_size(self, name):
         self.assert_runs_the_kernel_tuned_for_its_size(name)
+
+    def test_refused_fusion_leaves_the_best_unfused_kernels(self):
+        report = self.worker.call(observe_with_slow_fusions, "epilogue", self.device)
+        self.assertTrue(any(launch.fused for launch in matmuls(report.tuning)))
+        self.assertEqual({len(launches) for launches in report.calls.values()}, {2})
+        self.assert_best_kernels_ran(report)
 
     @slow
     def test_graph_cache_hit(self):
