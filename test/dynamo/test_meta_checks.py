@@ -4,6 +4,7 @@
 import itertools
 import operator
 import random
+import traceback
 import warnings
 
 import torch
@@ -185,10 +186,10 @@ def fake_error_of(fn, *args, **kwargs):
 
 
 def is_from_check(error):
-    frame = error and error.__traceback__
-    while frame and frame.tb_next:
-        frame = frame.tb_next
-    return bool(frame) and frame.tb_frame.f_code.co_name == "check_arguments"
+    frames = traceback.walk_tb(error and error.__traceback__)
+    names = {frame.f_code.co_name for frame, _ in frames}
+    # The second runs the table of checks that releases before 2.16 have.
+    return bool(names & {"check_argument", "check_arguments"})
 
 
 @instantiate_parametrized_tests
@@ -267,6 +268,56 @@ class MetaCheckTests(TestCase):
             # Inductor's kernel would not have noticed.
             entries = torch._dynamo.eval_frame._debug_get_cache_entry_list(fn.__code__)
             self.assertEqual(len(entries), 2)
+
+    @torch.fx.experimental._config.patch(use_duck_shape=False)
+    def test_repeated_call_is_guarded_once(self):
+        counts = []
+
+        def backend(gm, inputs):
+            shape_env = torch._guards.TracingContext.get().fake_mode.shape_env
+            counts.append(len(shape_env.guards))
+            return gm
+
+        def fn(x, at, rows, layers):
+            for layer in layers:
+                x = x.index_put((at,), rows, accumulate=layer)
+            return x
+
+        for layers in ((False,), (False, True, False)):
+            torch._dynamo.reset()
+            compiled = torch.compile(fn, backend=backend, dynamic=True)
+            compiled(f(9, 2), torch.arange(3), f(3, 2), layers)
+        self.assertEqual(counts[0], counts[1])
+
+    def test_size_marked_dynamic_may_have_to_equal_a_static_one(self):
+        def fn(x, at, rows):
+            return x.index_put((at,), rows)
+
+        args = f(9, 2), torch.arange(3), f(3, 2)
+        torch._dynamo.mark_dynamic(args[1], 0)
+        compiled = torch.compile(fn, backend="eager", fullgraph=True)
+        self.assertEqual(compiled(*args), fn(*args))
+
+    def test_dtype_checks_can_be_skipped(self):
+        mixed = (
+            (torch.baddbmm, f(1, 2, 2), f(1, 2, 2).half(), f(1, 2, 2)),
+            (torch.mm, f(2, 5), d(5, 2)),
+        )
+        config = torch.fx.experimental._config
+        with config.patch(skip_dtype_check_in_meta_registrations=True):
+            for call in mixed:
+                self.assertIsNone(fake_error_of(*call))
+        self.assertIsNotNone(fake_error_of(*mixed[1]))
+
+    def test_fake_kernel_may_use_an_operator_loosely(self):
+        with torch.library._scoped_library("meta_checks", "FRAGMENT") as lib:
+            lib.define("mixed_mm(Tensor x, Tensor w) -> Tensor")
+            torch.library.register_fake(
+                "meta_checks::mixed_mm", lambda x, w: x @ w, lib=lib
+            )
+            args = f(2, 7), i(7, 2)
+            self.assertIsNone(fake_error_of(torch.ops.meta_checks.mixed_mm, *args))
+            self.assertIsNotNone(fake_error_of(torch.mm, *args))
 
     def test_refusal_is_not_reused_for_valid_sizes(self):
         @torch.compile(backend="eager", fullgraph=True, dynamic=True)
