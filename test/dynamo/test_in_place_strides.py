@@ -40,6 +40,23 @@ class InPlaceStridesTests(TestCase):
 
         self.check(fn)
 
+    @parametrize("write", list(WRITES))
+    def test_transposed_view_of_a_flat_tensor(self, write):
+        def fn(x):
+            flat = x.flatten() * 2
+            WRITES[write](flat.view(4, 5).t())
+            return [flat]
+
+        self.check(fn)
+
+    def test_transposed_view_of_a_part_of_an_input(self):
+        def fn(x):
+            heads = x.t()[:, :4].view(4, 2, 2).transpose(1, 2)
+            heads.masked_fill_(heads > 9, 1)
+            return [heads]
+
+        self.check(fn, dynamic=True)
+
     @parametrize("dynamic", [False, True])
     def test_view_taken_before(self, dynamic):
         def fn(x):

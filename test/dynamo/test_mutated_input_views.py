@@ -72,6 +72,12 @@ class MutatedInputViewsTests(TestCase):
 
         self.check(fn, lambda n: [grid(n, 12).requires_grad_().clone()[:, ::2]])
 
+    def test_view_of_another_dtype(self):
+        def fn(x):
+            return x.add_(1)[: x.shape[0] - 1].view(torch.int32)
+
+        self.check(fn, lambda n: [grid(n, 4)])
+
     def test_overlapping_inputs(self):
         def make(n):
             base = grid(6, n).t()

@@ -1,0 +1,56 @@
+# Owner(s): ["module: dynamo"]
+
+
+import torch
+from torch._dynamo.test_case import run_tests, TestCase
+from torch.testing._internal.common_utils import (
+    instantiate_parametrized_tests,
+    parametrize,
+)
+
+
+VIEWS = {
+    "transposed": lambda y: y.t(),
+    "sliced": lambda y: y[1:],
+    "windows": lambda y: y.unfold(1, 2, 1),
+    "whole": lambda y: y,
+}
+
+
+@instantiate_parametrized_tests
+class DetachedViewResultTests(TestCase):
+    @parametrize("name", VIEWS)
+    def test_view_and_its_detach(self, name):
+        def fn(x):
+            view = VIEWS[name](x * 2)
+            return view, view.detach()
+
+        self.check(fn)
+
+    def test_view_of_a_detached_view(self):
+        def fn(x):
+            view = (x * 2).t().detach()
+            return view, view.view_as(view), x + 1
+
+        self.check(fn)
+
+    def test_inductor(self):
+        def fn(x):
+            view = (x * 2)[1:].t()
+            return view.detach(), view
+
+        self.check(fn, backend="inductor")
+
+    def check(self, fn, backend="aot_eager"):
+        outcomes = []
+        for run in (fn, torch.compile(fn, backend=backend, fullgraph=True)):
+            x = torch.arange(9.0).view(3, 3).requires_grad_()
+            results = run(x)
+            needs_grad = [result.requires_grad for result in results]
+            shared = results[0].data_ptr() == results[1].data_ptr()
+            outcomes.append((results, needs_grad, shared))
+        self.assertEqual(*outcomes)
+
+
+if __name__ == "__main__":
+    run_tests()
