@@ -1,9 +1,8 @@
 import torch
 
 
-def double_window(part):
-    return part.as_strided((4,), (1,), 4).mul_(2)
+def negate_and_read_on(part):
+    return part.neg_().as_strided((6,), (1,)) + 1
 
 
-line = torch.arange(10.0)
-print(torch.compile(double_window)(line[2:6]).tolist(), line.tolist())
+print(torch.compile(negate_and_read_on)(torch.arange(10.0)[2:6]).tolist())
