@@ -34,6 +34,16 @@ class DetachedViewResultTests(TestCase):
 
         self.check(fn)
 
+    def test_view_of_a_matmul_is_replayed(self):
+        def fn(x, w):
+            hidden = x @ w
+            return hidden, hidden[:, -1]
+
+        args = torch.ones(2, 3, 4), torch.ones(4, 4, requires_grad=True)
+        results = torch.compile(fn, fullgraph=True)(*args)
+        self.assertEqual(results, fn(*args))
+        self.assertEqual(results[1].grad_fn.name(), "SelectBackward0")
+
     def test_inductor(self):
         def fn(x):
             view = (x * 2)[1:].t()

@@ -298,6 +298,39 @@ class MetaCheckTests(TestCase):
         compiled = torch.compile(fn, backend="eager", fullgraph=True)
         self.assertEqual(compiled(*args), fn(*args))
 
+    def test_accepts_size_with_a_declared_range(self):
+        def fn(x, at, rows):
+            return x.index_put((at,), rows)
+
+        args = f(9, 2), torch.arange(3), f(3, 2)
+        torch._dynamo.mark_dynamic(args[1], 0, min=2, max=64)
+        compiled = torch.compile(fn, backend="eager", fullgraph=True)
+        self.assertEqual(compiled(*args), fn(*args))
+
+    def test_accepts_fill_value_of_another_dtype(self):
+        args = f(3), 0, torch.tensor([0]), torch.tensor(-1)
+        compiled = torch.compile(torch.index_fill, backend="eager", fullgraph=True)
+        self.assertEqual(compiled(*args), torch.index_fill(*args))
+
+    def test_accepts_assignment_of_a_random_number(self):
+        def fn(x, at):
+            try:
+                x[at] = random.uniform(2, 3)
+            except RuntimeError:
+                return None
+            return x.floor()
+
+        result = torch.compile(fn, fullgraph=True)(torch.zeros(3), torch.tensor([0, 2]))
+        self.assertEqual(result, torch.tensor([2.0, 0.0, 2.0]))
+
+    def test_accepts_loose_kernel_for_the_meta_key(self):
+        with torch.library._scoped_library("meta_checks_key", "FRAGMENT") as lib:
+            lib.define("mixed_mm(Tensor x, Tensor w) -> Tensor")
+            lib.impl("mixed_mm", lambda x, w: x @ w.to(x.dtype), "CPU")
+            lib.impl("mixed_mm", lambda x, w: x @ w, "Meta")
+            call = torch.ops.meta_checks_key.mixed_mm, f(2, 3), d(3, 2)
+            self.assertIsNone(fake_error_of(*call))
+
     def test_dtype_checks_can_be_skipped(self):
         mixed = (
             (torch.baddbmm, f(1, 2, 2), f(1, 2, 2).half(), f(1, 2, 2)),

@@ -5,6 +5,7 @@ import sys
 
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
+from torch._inductor.utils import run_and_get_code
 from torch.testing._internal.common_utils import instantiate_parametrized_tests
 
 
@@ -42,6 +43,15 @@ class ScatterIntoWindowsTests(TestCase):
             return x.unfold(0, 3, 1).diagonal_scatter(x[-3:])
 
         self.check(fn, device)
+
+    def test_windows_that_lie_apart_are_fused(self):
+        def fn(x, v):
+            return (x * 2).unfold(1, 4, 4).select_scatter(v, 1, 0).sum(-1)
+
+        args = torch.arange(39.0).view(3, 13), torch.ones(3, 4)
+        result, (code,) = run_and_get_code(torch.compile(fn, dynamic=True), *args)
+        self.assertEqual(result, fn(*args))
+        self.assertNotIn("= torch.ops.aten.select_scatter", code)
 
 
 if __name__ == "__main__":

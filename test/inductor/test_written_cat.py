@@ -50,11 +50,14 @@ class WrittenCatTests(AliasingTestCase):
         self.check_with(fn, device, dynamic=True)
 
     @on_each_device
-    def test_no_copy_without_a_write(self, device):
-        def fn(a):
-            return torch.cat([a @ a, a.t() @ a])
+    def test_no_copy_without_another_reader(self, device):
+        def fn(a, index):
+            joined = torch.cat([a @ a, a.t() @ a])
+            joined[index] = a[:1]
+            return joined
 
-        code = self.check(fn, counting(4, 4, device=device))
+        index = torch.tensor([1], device=device)
+        code = self.check(fn, counting(4, 4, device=device), index)
         self.assertEqual(code.count("= empty_strided"), 1)
 
 
