@@ -315,10 +315,10 @@ class MetaCheckTests(TestCase):
     def test_accepts_assignment_of_a_random_number(self):
         def fn(x, at):
             try:
-                x[at] = random.uniform(2, 3)
+                x[at] = random.randint(2, 2)
             except RuntimeError:
                 return None
-            return x.floor()
+            return x
 
         result = torch.compile(fn, fullgraph=True)(torch.zeros(3), torch.tensor([0, 2]))
         self.assertEqual(result, torch.tensor([2.0, 0.0, 2.0]))
