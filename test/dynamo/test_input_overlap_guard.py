@@ -5,7 +5,7 @@ from torch._dynamo.test_case import run_tests, TestCase
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch._functorch import config as functorch_config
 from torch._inductor import config as inductor_config
-from torch._inductor.utils import fresh_cache
+from torch._inductor.utils import fresh_inductor_cache
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
@@ -64,7 +64,7 @@ class InputOverlapGuardTests(TestCase):
     @functorch_config.patch(enable_autograd_cache=True)
     @inductor_config.patch(fx_graph_cache=True, **EAGER_KERNELS)
     def test_cached(self):
-        with fresh_cache():
+        with fresh_inductor_cache():
             for _ in range(2):
                 torch._dynamo.reset()
                 self.check([(None, 2), (0, 2)], "inductor")
