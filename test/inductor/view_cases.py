@@ -53,7 +53,10 @@ class ViewTestCase(TestCase):
 class FlexAttentionTestCase(TestCase):
     def check(self, fn, shapes, device):
         if device == "cpu":
-            from torch._inductor.kernel.flex.flex_cpu import check_cpu_supported
+            try:
+                from torch._inductor.kernel.flex.flex_cpu import check_cpu_supported
+            except ImportError:  # before 2.9
+                from torch._inductor.kernel.flex_attention import check_cpu_supported
 
             if not check_cpu_supported():
                 self.skipTest("flex_attention does not support this CPU")
