@@ -5,12 +5,18 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from inductor_patches.cli.common import add_work, command, Commands, progress
+from inductor_patches.cli.common import (
+    add_work,
+    command,
+    Commands,
+    progress,
+    split_names,
+)
 from inductor_patches.cli.proving import default_jobs, exit_status, print_verdicts
 from inductor_patches.cli.record import print_gaps
 from inductor_patches.errors import Error
 from inductor_patches.maintain import doc_tables, patch_folders
-from inductor_patches.maintain.rebase import Rebase
+from inductor_patches.maintain.rebase import chosen, Rebase
 from inductor_patches.maintain.stock_sources import StockSources
 from inductor_patches.maintain.worktree import WorkTree
 from inductor_patches.proof.environments import Workspace
@@ -34,6 +40,13 @@ def register(commands: Commands) -> None:
         )
         add_work(parser)
     resume = parser.add_mutually_exclusive_group()
+    resume.add_argument(
+        "--only",
+        action="extend",
+        type=split_names,
+        metavar="NAME",
+        help="carry only these patches, topics or kinds, with what they depend on",
+    )
     resume.add_argument(
         "--continue", dest="resume", action="store_true", help="go on after a stop"
     )
@@ -124,6 +137,7 @@ def rebase(args: argparse.Namespace) -> int:
         raise Error(
             f"a rebase is under way in {root}; use --continue or --skip, or delete it"
         )
+    wanted = chosen(release, args.only)
     if resuming:
         tree = WorkTree(root)
         source = locate(args.source or tree.setting("source"))
@@ -136,7 +150,7 @@ def rebase(args: argparse.Namespace) -> int:
         if resuming:
             run.resume(args.skip)
         else:
-            run.start()
+            run.start(wanted)
         verdicts = run.run()
     print_verdicts(verdicts)
     if status := exit_status(verdicts):

@@ -11,10 +11,24 @@ from inductor_patches.maintain.worktree import STOCK, WorkTree
 from inductor_patches.process import Progress
 from inductor_patches.proof import verify
 from inductor_patches.proof.scratch_torch import ScratchTorch
+from inductor_patches.proof.stored_proofs import StoredProofs
+from inductor_patches.selection import names
 from inductor_patches.series import catalogue
 from inductor_patches.series.model import Series
 from inductor_patches.series.patch import Patch
 from inductor_patches.series.plan import Plan
+
+
+def chosen(release: str, only: Sequence[str] | None) -> list[str]:
+    """The patches of the nearest series that `--only` stands for, in order."""
+    start = _nearest(release)
+    names.check(start, only or (), any_release=False)
+    wanted = names.expand(start, only or ())
+    return [p.name for p in start.everything if only is None or p.name in wanted]
+
+
+def _nearest(release: str) -> Series:
+    return catalogue.load(catalogue.nearest(release, catalogue.releases())[0])
 
 
 class Rebase:
@@ -32,9 +46,10 @@ class Rebase:
         self._stock = stock
         self._progress = progress
 
-    def start(self) -> None:
+    def start(self, wanted: Sequence[str]) -> None:
+        """Plan to merge these patches, each after those that it depends on."""
         release = self._tree.release
-        start = catalogue.load(catalogue.nearest(release, catalogue.releases())[0])
+        start = _nearest(release)
         self._progress(f"Starting from the series of {start.release}")
         # What that release no longer needs, this one may.
         borrowed = catalogue.borrow([p.name for p in start.everything], release)
@@ -46,7 +61,7 @@ class Rebase:
                     add(other)
                 todo[name] = None
 
-        for name in list(borrowed):
+        for name in wanted:
             add(name)
         self._set("todo", list(todo))
 
@@ -66,9 +81,11 @@ class Rebase:
             self._merge(name)
             self._set("todo", self._get("todo")[1:])
         series = self._series()
-        verdicts = list(
-            verify.verify(self._copies, series, series.patches, self._progress)
-        )
+        proofs = self._proofs()
+        due = [patch for patch in series.patches if not proofs.holds(patch.name)]
+        for verdict in verify.verify(self._copies, series, due, self._progress):
+            proofs.add(verdict)
+        verdicts = list(filter(None, map(proofs.current, series.names)))
         for verdict in verdicts:
             if verdict.result == verify.FIXED_UPSTREAM:
                 self._drop(verdict.name)
@@ -78,12 +95,24 @@ class Rebase:
             )
             verdicts.append(together)
             if together.result == verify.PROVEN:
-                self._tree.save(self._get("fixed"))
+                self._save(together)
         earlier = [name for name in self._get("fixed") if name not in series.names]
         reason = "its tests pass without it"
         return verdicts + [
             verify.Verdict(n, verify.FIXED_UPSTREAM, reason) for n in earlier
         ]
+
+    def _proofs(self) -> StoredProofs:
+        """The verdicts so far, so that `--continue` runs only what has changed."""
+        return StoredProofs(self._series(), self._tree.git.dir / "proofs.json")
+
+    def _save(self, together: verify.Verdict) -> None:
+        proofs = self._proofs()
+        self._tree.save(self._get("fixed"))
+        stored = StoredProofs(catalogue.load(self._tree.release))
+        for verdict in filter(None, map(proofs.current, stored.stale)):
+            stored.add(verdict)
+        stored.add(together)
 
     def _merge(self, name: str) -> None:
         tree, series = self._tree, self._series()
@@ -127,7 +156,7 @@ class Rebase:
 
     def _fits(self, patch: Patch) -> bool:
         try:
-            self._tree.git("apply", "--check", stdin=patch.text)
+            self._tree.git("apply", "--check", *self._tree.exclusions, stdin=patch.text)
         except Error:
             return False
         return True
@@ -167,5 +196,5 @@ class Rebase:
     def _get(self, key: str) -> list[str]:
         return self._tree.setting(key).split()
 
-    def _set(self, key: str, names: Sequence[str]) -> None:
-        self._tree.remember(key, " ".join(names))
+    def _set(self, key: str, patches: Sequence[str]) -> None:
+        self._tree.remember(key, " ".join(patches))

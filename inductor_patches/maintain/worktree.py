@@ -103,11 +103,15 @@ class WorkTree:
     def remember(self, key: str, value: str) -> None:
         self.git("config", f"inductor-patches.{key}", value)
 
+    @property
+    def exclusions(self) -> list[str]:
+        """git's options to leave out of a later release's patch what this one lacks."""
+        return [] if lint.has_registry(self.release) else [f"--exclude={lint.REGISTRY}"]
+
     def am(self, *patches: Patch) -> None:
         mailbox = b"".join(patch.text for patch in patches)
-        self.git(
-            "am", "--quiet", "--keep", "--3way", stdin=mailbox, env=NO_USER_SETTINGS
-        )
+        options = ["--quiet", "--keep", "--3way", *self.exclusions]
+        self.git("am", *options, stdin=mailbox, env=NO_USER_SETTINGS)
 
     def rebase(self, steps: Sequence[str] | None) -> None:
         """Rebuild the commits by these lines of an interactive rebase, or go on with it."""

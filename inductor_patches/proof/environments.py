@@ -15,6 +15,7 @@ from inductor_patches.proof import pythons
 from inductor_patches.proof.suite import TEST_NEEDS
 from inductor_patches.series.release import checked_release
 from inductor_patches.targets import find_modules
+from inductor_patches.targets.transaction import locked
 
 
 # A constraint in the system's pip settings is meant for the user's own environments.
@@ -106,13 +107,15 @@ class Workspace:
         """This Python, with pip and uv. pip downloads for the Python that runs it."""
         home = pythons.home_for(self.folder / "tools")
         python = home / "bin" / "python"
-        if not ((home / "ready").exists() and pythons.owns(home)):
-            capture([sys.executable, "-m", "venv", "--clear", home])
-            capture(
-                [python, "-m", "pip", "install", "--upgrade", "pip", "uv"],
-                env=self._env,
-            )
-            (home / "ready").touch()
+        home.mkdir(parents=True, exist_ok=True)
+        with locked(home):  # the builds of two releases share it
+            if not ((home / "ready").exists() and pythons.owns(home)):
+                capture([sys.executable, "-m", "venv", "--clear", home])
+                capture(
+                    [python, "-m", "pip", "install", "--upgrade", "pip", "uv"],
+                    env=self._env,
+                )
+                (home / "ready").touch()
         return python
 
     def _install(self, python: Path, *requirements: Argument) -> None:

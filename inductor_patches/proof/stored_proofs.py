@@ -15,9 +15,9 @@ from inductor_patches.series.patch import Patch
 
 
 class StoredProofs:
-    def __init__(self, series: Series) -> None:
+    def __init__(self, series: Series, path: Path | None = None) -> None:
         self.series = series
-        self.path = data_root() / "proofs" / f"{series.release}.json"
+        self.path = path or data_root() / "proofs" / f"{series.release}.json"
         self._digests = {
             patch.name: _of_patch(series, patch) for patch in series.everything
         }

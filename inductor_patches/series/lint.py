@@ -12,12 +12,17 @@ from inductor_patches.series.diff import blob_id, Mismatch
 from inductor_patches.series.model import Series
 from inductor_patches.series.patch import KINDS, NAME, Patch
 from inductor_patches.series.plan import Changes, Plan, Reader
+from inductor_patches.series.release import release_key
 
 
 REGISTRY = "torch/_dynamo/graph_break_registry.json"
 _REFERENCES = ("Upstream-issue", "Upstream-reference", "Backport-of")
 # ghstack would take such a line for the pull request to update.
 _BINDING = re.compile(r"Pull[ -]Request([ -]resolved)?:|ghstack-source-id:")
+
+
+def has_registry(release: str) -> bool:
+    return release_key(release) >= (2, 8)
 
 
 def problems(series: Series) -> Iterator[str]:
@@ -27,6 +32,7 @@ def problems(series: Series) -> Iterator[str]:
         found = [
             *_patch_problems(patch),
             *(_label_problems(patch) if sorted_by_topic else ()),
+            *(_unregistered_breaks(patch) if has_registry(series.release) else ()),
         ]
         yield from (f"{patch.name}: {problem}" for problem in found)
         for name in patch.depends_on:
@@ -122,10 +128,9 @@ def _patch_problems(patch: Patch) -> Iterator[str]:
     for path in patch.paths:
         if not path.startswith("torch/") or path.endswith((".cpp", ".cu")):
             yield f"{path} cannot be patched in an installed torch"
-    yield from _unregistered_graph_breaks(patch)
 
 
-def _unregistered_graph_breaks(patch: Patch) -> Iterator[str]:
+def _unregistered_breaks(patch: Patch) -> Iterator[str]:
     def side(sign: bytes, in_registry: bool) -> str:
         files = (f for f in patch.files if (f.path == REGISTRY) == in_registry)
         lines = (line for f in files for hunk in f.hunks for line in hunk.lines)

@@ -78,7 +78,10 @@ def test_rebase_stores_equal_patches_once(tool, tree, work, tmp_path):
     tool(*new_release(tmp_path, "2.11.1"), *work)
     lists = [tool.data / "patches" / r / "series" for r in ("2.11.0", "2.11.1")]
     assert lists[0].read_text() == lists[1].read_text()
-    assert "| 2.11.1 | unproven |" in (tool.data / "README.md").read_text()
+    assert (
+        "| 2.11.1 | proven | proven | proven | passes |"
+        in (tool.data / "README.md").read_text()
+    )
     git(tree, "reset", "--hard", "HEAD~")  # the owner drops a shared patch
     tool("save", "2.11.0", *work)
     assert lists[1].read_text().endswith("../third/2.11.1.patch\n")
@@ -125,6 +128,38 @@ def test_rebase_does_not_save_a_broken_patch(tool, tree, work, tmp_path):
     result = tool.run(*start, *work)
     assert result.status == 1 and "broken" in result.out
     assert not (tool.data / "patches" / "2.12.0").exists()
+
+
+def test_rebase_proves_nothing_twice(tool, tree, work, tmp_path):
+    edit = ("END = 1", "END = 1\nop6 = lambda: 'stock'")
+    assert (
+        "first: proven" in tool.run(*new_release(tmp_path, "2.12.0", edit), *work).err
+    )
+    git(work[1] / "trees" / "2.12.0", "reset", "--hard", "HEAD~")
+    result = tool.run("rebase", "2.12.0", "--continue", *work)
+    assert result.status == 0 and "first" in result.out and "first" not in result.err
+    assert "2.12.0: 2 patches, no problems\n" in tool("check")
+
+
+def test_rebase_only_some_patches(tool, tree, work, tmp_path):
+    start = (*new_release(tmp_path, "2.12.0"), *work)
+    assert "did you mean second" in tool.refuses(*start, "--only", "secnd")
+    tool(*start, "--only", "second")
+    assert series(tool, "2.12.0") == ["first", "second"]
+
+
+def test_rebase_to_a_release_without_the_registry(tool, work, tmp_path):
+    registry = "torch/_dynamo/graph_break_registry.json"
+    edits = {
+        OPS: fix(1),
+        sample.ROUTE: 'gb_type="Something new"\n',
+        registry: ("{}", '{"Gb_type": "Something new"}'),
+    }
+    patches = {"first": (edits, [], sample.check(1))}
+    sample.write_series(tool.data, patches, files={**sample.STOCK, registry: "{}\n"})
+    tool(*new_release(tmp_path, "2.7.0"), *work)
+    assert series(tool, "2.7.0") == ["first"]
+    tool("check")
 
 
 def test_check(tool, tree, work):
