@@ -30,6 +30,13 @@ class InPlaceStridesTests(TestCase):
             outcomes.append((x, results, [t.stride() for t in results]))
         self.assertEqual(*outcomes)
 
+    def test_transposed_result_of_a_batched_matmul(self):
+        def fn(x):
+            y = (x.unflatten(1, (2, 2)) @ x[:2]).transpose(1, 2)
+            return [y.cumsum_(2)]
+
+        self.check(fn)
+
     @parametrize("write", list(WRITES))
     def test_transposed(self, write):
         def fn(x):
