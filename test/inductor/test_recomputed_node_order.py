@@ -21,6 +21,16 @@ class RecomputedNodeOrderTests(AliasingTestCase):
 
         self.check(fn, -counting(3, 4, 4))
 
+    def test_write_waits_for_the_read(self):
+        # The copy's flat loop is split to fuse with the product, which comes first.
+        def fn(x, y, row):
+            scaled = y * row
+            total = x.sum(0)
+            x.copy_(y)
+            return scaled, total
+
+        self.check(fn, counting(3, 4), -counting(3, 4), counting(4))
+
 
 if __name__ == "__main__":
     run_tests()
