@@ -34,6 +34,14 @@ class DetachedViewResultTests(TestCase):
 
         self.check(fn)
 
+    def test_views_of_a_written_detach(self):
+        def fn(x):
+            hidden = (x * 2).t().detach()
+            hidden += x
+            return hidden[:2], hidden[:, :2]
+
+        self.check(fn)
+
     def test_view_of_a_matmul_is_replayed(self):
         def fn(x, w):
             hidden = x @ w
