@@ -63,10 +63,10 @@ def _left_by_searches(matrix: Matrix) -> str:
     releases = [proofs.series.release for proofs in matrix]
     left = {k.name: k for release in releases for k in known.read(known.OWN, release)}
     rows = [
-        [f"`{k.name}`", k.reason, ", ".join(k.releases) or "all", k.search]
+        [k.symptom, ", ".join(k.releases) or "any", k.reason, f"`{k.name}`"]
         for k in left.values()
     ]
     if not rows:
         return ""
-    header = ["Known difference", "Reason", "Accepted on", "Search"]
+    header = ["Symptom", "Release", "Reason", "Known difference"]
     return f"## Not fixed: found by the searches\n\n{table([header, *rows])}\n"

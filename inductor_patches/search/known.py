@@ -13,6 +13,7 @@ from inductor_patches.search.cases import Case, Outcome, SEARCHES
 
 
 OWN = Path(__file__).with_name("known-differences.txt")
+_FIELDS = ("search", "reason", "releases", "symptom")
 _PATTERNS = ("case", "difference", "script")
 
 
@@ -23,6 +24,7 @@ class Known:
     reason: str
     releases: Sequence[str]  # all, if empty
     patterns: dict[str, re.Pattern[str]]
+    symptom: str = ""  # in a user's words, for the catalogue
 
     def covers(self, case: Case, outcome: Outcome, shrunk: bool) -> bool:
         """A long script has something of everything, so only a shrunk one can match."""
@@ -48,7 +50,7 @@ def read(path: Path, release: str) -> list[Known]:
 
 def _entry(path: Path, name: str, fields: dict[str, str]) -> Known:
     where = f"{path}: [{name}]"
-    if unknown := fields.keys() - {"search", "reason", "releases", *_PATTERNS}:
+    if unknown := fields.keys() - {*_FIELDS, *_PATTERNS}:
         raise Error(f"{where} has an unknown field, {min(unknown)}")
     if fields.get("search") not in SEARCHES:
         raise Error(f"{where} needs a search: one of {', '.join(SEARCHES)}")
@@ -65,4 +67,5 @@ def _entry(path: Path, name: str, fields: dict[str, str]) -> Known:
             f"{where} needs one of {', '.join(_PATTERNS)}, or it would hide all"
         )
     releases = fields.get("releases", "").split()
-    return Known(name, fields["search"], reason, releases, patterns)
+    symptom = " ".join(fields.get("symptom", "").split())
+    return Known(name, fields["search"], reason, releases, patterns, symptom)
