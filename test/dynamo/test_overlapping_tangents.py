@@ -6,8 +6,12 @@ from torch._dynamo.test_case import run_tests, TestCase
 from torch._functorch import config as functorch_config
 
 
+# Releases before 2.8 lack the option, and take every gradient in a dense format.
+OPTION = "guess_tangent_strides_as_outputs"
+
+
 class OverlappingTangentsTests(TestCase):
-    @functorch_config.patch(guess_tangent_strides_as_outputs=True)
+    @functorch_config.patch({OPTION: True} if hasattr(functorch_config, OPTION) else {})
     def check(self, fn):
         gradients = []
         for run in (fn, torch.compile(fn, backend="aot_eager", fullgraph=True)):
