@@ -3,6 +3,7 @@
 import os
 import sys
 
+from torch._dynamo import config
 from torch._dynamo.test_case import run_tests
 
 
@@ -18,6 +19,14 @@ class FloatMinMaxTests(AliasingTestCase):
 
         for size in (41, 35):
             self.check(fn, counting(size), dynamic=True)
+
+    @config.patch(capture_dynamic_output_shape_ops=True)
+    def test_size_that_depends_on_data(self):
+        def fn(x):
+            n = x.nonzero().size(0)
+            return x * max(n / 7, 5.2), x + min(n / 7, 5.5)
+
+        self.check(fn, counting(41))
 
 
 if __name__ == "__main__":
