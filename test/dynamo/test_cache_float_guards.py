@@ -7,13 +7,18 @@ import torch.nn.functional as F
 from torch._dynamo.test_case import run_tests, TestCase
 from torch._dynamo.utils import counters
 from torch._functorch import config as functorch_config
-from torch._inductor import config as inductor_config
-from torch._inductor.utils import fresh_cache
+from torch._inductor import config as inductor_config, utils
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
 )
 
+
+# Releases before 2.8 have only the longer name.
+fresh_cache = getattr(utils, "fresh_cache", None) or utils.fresh_inductor_cache
+
+# Before 2.8, a float is a constant until it has changed, even with dynamic=True.
+WARM_UP = [0.5] if torch.__version__ < "2.8" else []
 
 FIXED = {
     "clamp": lambda x, s: (x * s).clamp(max=s),
@@ -45,7 +50,7 @@ class CacheFloatGuardsTests(TestCase):
         fn = FIXED[use]
         compiled = torch.compile(fn, dynamic=True)
         x = torch.linspace(-2, 2, 4)
-        for value in (0.75, 0.25):
+        for value in (*WARM_UP, 0.75, 0.25):
             self.assertEqual(compiled(x, value), fn(x, value))
 
     @parametrize("use", list(FREE))
@@ -54,8 +59,10 @@ class CacheFloatGuardsTests(TestCase):
         x = torch.linspace(-2, 2, 4)
         for value in (0.75, 0.25):
             torch._dynamo.reset()
-            self.assertEqual(torch.compile(fn, dynamic=True)(x, value), fn(x, value))
-        self.assertEqual(counters["aot_autograd"]["autograd_cache_hit"], 1)
+            for s in (*WARM_UP, value):
+                self.assertEqual(torch.compile(fn, dynamic=True)(x, s), fn(x, s))
+        hits = counters["aot_autograd"]["autograd_cache_hit"]
+        self.assertEqual(hits, len(WARM_UP) + 1)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,12 @@ import torch
 from torch._dynamo.test_case import run_tests, TestCase
 from torch._dynamo.utils import counters
 from torch._functorch import config as functorch_config
-from torch._inductor import config as inductor_config
-from torch._inductor.utils import fresh_cache
+from torch._inductor import config as inductor_config, utils
 from torch.testing._internal.common_utils import set_default_dtype
+
+
+# Releases before 2.8 have only the longer name.
+fresh_cache = getattr(utils, "fresh_cache", None) or utils.fresh_inductor_cache
 
 
 class CacheKeyDtypesTests(TestCase):

@@ -1,6 +1,7 @@
 # Owner(s): ["module: dynamo"]
 
 import collections
+import unittest
 
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
@@ -38,6 +39,10 @@ class DictKeyGuardsTests(TestCase):
     @parametrize("mapping", list(MAPPINGS))
     @parametrize("read", list(READS))
     def test_key_appears(self, mapping, read):
+        if torch.__version__ < "2.9" and read == "popitem":
+            self.skipTest("popitem() is not traced")
+        if torch.__version__ < "2.7" and (read == "delitem" or mapping == "default"):
+            self.skipTest("this KeyError is not traced")
         get = READS[read]
 
         def fn(x, table):
@@ -48,6 +53,7 @@ class DictKeyGuardsTests(TestCase):
 
         self.check(fn, MAPPINGS[mapping], [{}, {"bias": 4}, {}])
 
+    @unittest.skipIf(torch.__version__ < "2.7", "all keys are always guarded")
     def test_other_keys_do_not_recompile(self):
         def fn(x, table):
             try:
@@ -74,6 +80,7 @@ class DictKeyGuardsTests(TestCase):
         for fn in (pop, delete):
             self.check(fn, dict, [{"gain": 2, "a": 1}, {"gain": 2, "b": 1}])
 
+    @unittest.skipIf(torch.__version__ < "2.9", "popitem() is not traced")
     def test_popitem_follows_order(self):
         def fn(x, table):
             return x * table.popitem()[1]

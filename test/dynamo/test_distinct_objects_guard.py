@@ -59,7 +59,9 @@ class DistinctObjectsGuardTests(TestCase):
         x, items = torch.ones(2), [Options() for _ in range(4)]
         self.assertEqual(compiled(x, items), x + 4)
         (entry,) = torch._dynamo.eval_frame._debug_get_cache_entry_list(fn)
-        self.assertEqual(len(entry.guard_manager.root.get_epilogue_lambda_guards()), 1)
+        lambdas = entry.guard_manager.root.get_epilogue_lambda_guards()
+        # 2.6 has a lambda for the shapes even where they need no guard.
+        self.assertEqual(len(lambdas), 2 if torch.__version__ < "2.7" else 1)
         items[3] = items[2]
         self.assertEqual(compiled(x, items), x + 6)
 

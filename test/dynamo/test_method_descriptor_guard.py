@@ -27,7 +27,9 @@ class MethodDescriptorGuardTests(TestCase):
             own = x.shifted() if isinstance(x, Subclass) else x.abs()
             return torch.Tensor.neg(x) + type(x).sin(x) + own
 
-        for kind in (torch.Tensor, Subclass):
+        # Releases before 2.8 leave a subclass to eager.
+        kinds = [torch.Tensor] + [Subclass] * (torch.__version__ >= "2.8")
+        for kind in kinds:
             torch._dynamo.reset()
             counter = CompileCounter()
             compiled = torch.compile(fn, backend=counter)

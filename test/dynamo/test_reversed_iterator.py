@@ -14,9 +14,12 @@ class ReversedIteratorTests(TestCase):
         self.assertEqual(compiled(torch.ones(2, 3)), fn(torch.ones(2, 3)))
 
     def test_next_advances(self):
+        traces_default = torch.__version__ >= "2.9"
+
         def fn(x):
             skips = reversed([x, x * 2, x * 3, x * 4])
-            return next(skips) - next(skips), list(skips), next(skips, None)
+            taken = next(skips) - next(skips), list(skips)
+            return *taken, (next(skips, None) if traces_default else None)
 
         self.check(fn)
 

@@ -8,8 +8,11 @@ import torch
 from torch._dynamo.test_case import run_tests, TestCase
 from torch._dynamo.utils import counters
 from torch._functorch import config as functorch_config
-from torch._inductor import config
-from torch._inductor.utils import fresh_cache
+from torch._inductor import config, utils
+
+
+# Releases before 2.8 have only the longer name.
+fresh_cache = getattr(utils, "fresh_cache", None) or utils.fresh_inductor_cache
 
 
 class CacheKeyVectorIsaTests(TestCase):
