@@ -2,6 +2,7 @@
 
 import os
 import sys
+import unittest
 
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
@@ -28,6 +29,7 @@ class LdexpDtypeTests(TestCase):
         whole = torch.arange(4, device=device)
         self.assertEqual(torch.compile(fn)(whole), fn(whole))
 
+    @unittest.skipIf(torch.__version__ < "2.8", "no foreach_map that can trace ldexp")
     def test_pointwise_subgraph(self):
         from torch._higher_order_ops.foreach_map import foreach_map
 
