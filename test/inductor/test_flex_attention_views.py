@@ -4,6 +4,7 @@ import os
 import sys
 
 import torch
+import torch._inductor.compile_fx  # before 2.9, kernel/ cannot be imported first
 from torch._dynamo.test_case import run_tests
 from torch.nn.attention.flex_attention import BlockMask, flex_attention
 from torch.testing._internal.common_utils import (
@@ -19,6 +20,13 @@ from view_cases import FlexAttentionTestCase
 
 @instantiate_parametrized_tests
 class FlexAttentionViewsTests(FlexAttentionTestCase):
+    def setUp(self):
+        super().setUp()
+        if torch.__version__ < "2.9" and torch.get_num_threads() == 2:
+            # With two threads, 2.7 and 2.8 write invalid C++ for any flex_attention.
+            self.addCleanup(torch.set_num_threads, 2)
+            torch.set_num_threads(1)
+
     @on_each_device
     def test_value_with_an_offset(self, device):
         shape = (1, 2, 16, 16)
