@@ -20,7 +20,7 @@ from cubin_utils import (
     requires_cuda_toolchain,
 )
 from each_device import on_each_device
-from size_hint_harness import interpreter_worker, stand_ins
+from size_hint_harness import _interpreter, _record_launches, interpreter_worker
 from view_cases import ViewTestCase
 
 
@@ -39,7 +39,8 @@ def interpreted():
         )
 
     args = torch.arange(24.0), torch.tensor([2.5, 9.5, 16.5])
-    with stand_ins("cpu", [], None):
+    launches = []
+    with _record_launches(launches), _interpreter(launches):
         return [[t.tolist() for t in f(*args)] for f in (fn, torch.compile(fn))]
 
 
