@@ -42,6 +42,32 @@ class CodedError(ValueError):
         self.code = code
 
 
+class BareError(Exception):
+    def __init__(self, code):
+        self.code = code
+
+
+class KeyedError(KeyError):
+    def __init__(self, key):
+        super().__init__(key.upper())
+
+
+class WordyError(CodedError):
+    def __str__(self):
+        return f"{self.args[0]} ({self.code})"
+
+
+USES_OF_ERRORS = {
+    "args": lambda: CodedError("axis", 7).args,
+    "returned": lambda: CodedError("axis", code=7),
+    "str": lambda: str(CodedError("axis", 7)),
+    "f_string": lambda: f"{CodedError('axis', 7)}",
+    "no_super_call": lambda: (str(BareError(7)), repr(BareError(7))),
+    "key_error": lambda: str(KeyedError("a")),
+    "own_str": lambda: str(WordyError("axis", 7)),
+}
+
+
 def unpack_shape(t):
     _, _, _ = t.shape
 
@@ -329,6 +355,35 @@ class ExceptionTypeTests(eager_outcomes.EagerOutcomeTestCase):
         self.assertEqual(raised.exception.code, 7)
         self.assertIs(type(raised.exception.__cause__), IndexError)
 
+    @for_each("use", USES_OF_ERRORS)
+    @parametrize("fullgraph", [False, True])
+    def test_own_exception_keeps_its_args(self, use, fullgraph):
+        def valid(t):
+            return t + 1, use()
+
+        def in_handler(t):
+            try:
+                return t.amax(3)
+            except IndexError:
+                return t + 1, use()
+
+        for fn in (valid, in_handler):
+            torch._dynamo.reset()
+            compiled = torch.compile(fn, backend="eager", fullgraph=fullgraph)
+            # Not every use can be traced, but none may give another value.
+            with contextlib.suppress(*[Unsupported] * fullgraph):
+                self.assertEqual(repr(compiled(ramp(2))), repr(fn(ramp(2))))
+
+    def test_message_of_a_failed_lookup(self):
+        def fn(t):
+            try:
+                return {}["key"]
+            except KeyError as e:
+                return t + 1, str(e)
+
+        _, text = torch.compile(fn, backend="eager")(ramp(2))
+        self.assertIn("key", text)
+
     def test_in_place_on_a_leaf(self):
         for bad_call in (lambda t: t.add_(1), lambda t: t[0].add_(1)):
             fn = with_handlers(bad_call)
@@ -564,7 +619,6 @@ class CompilerFaultTests(eager_outcomes.EagerOutcomeTestCase):
         with self.assertRaises((IndexError, torch._dynamo.exc.TorchDynamoException)):
             torch.export.export(Model(), (ramp(2, 3),), strict=False)
 
-    @unittest.skipIf(torch.__version__ < "2.7", "runs in eager on this release")
     def test_assert_that_only_tracing_fails(self):
         def fn(t):
             assert not torch.compiler.is_compiling() or t.ndim == 2  # noqa: S101

@@ -158,6 +158,16 @@ class ValidCallTests(eager_outcomes.EagerOutcomeTestCase):
             self.assertEqual(result, fn(accepted()))
             self.assertEqual(graphs, graphs_of_last_call(fn, (accepted(),))[1])
 
+    def test_false_condition_is_no_failed_call(self):
+        def fn(t, n, doubles=False):
+            if doubles:
+                t = t * 2
+            return t + n
+
+        calls = [(ramp(2), n) for n in range(4)]
+        with config.patch(cache_size_limit=2):
+            self.assertEqual(self.check(fn, *calls, dynamic=False).frame_count, 2)
+
     def test_handlers_have_a_recompile_limit(self):
         calls = [(ramp(3, width), ramp(4, 4)) for width in range(5, 10)]
         with config.patch(cache_size_limit=2):
@@ -195,6 +205,22 @@ class ValidCallTests(eager_outcomes.EagerOutcomeTestCase):
             return torch.cond(is_matrix, lambda t: t.softmax(1), torch.neg, (t,))
 
         self.assertEqual(torch.compile(fn, backend="eager")(ramp(3)), -ramp(3))
+
+    @parametrize("writes_operand", [False, True])
+    def test_assignment_in_a_branch(self, writes_operand):
+        if writes_operand and torch.__version__ >= "2.11":
+            self.skipTest("cond refuses this on stock too")
+
+        def branch(t):
+            t = t if writes_operand else t.clone()
+            t[0] = 5
+            return t.clone()
+
+        def fn(t):
+            return torch.cond(t.sum() > 0, branch, torch.neg, (t + 1,))
+
+        result = torch.compile(fn, backend="eager")(ramp(2))
+        self.assertEqual(result, torch.tensor([5.0, 2.0]))
 
     # Each call with dynamic=True sets and restores this, and threads may leave it off.
     @torch._dynamo.config.patch(assume_static_by_default=True)
@@ -326,7 +352,6 @@ class EagerDecidesTests(eager_outcomes.EagerOutcomeTestCase):
                 sys.settrace(before)
         self.assertEqual(results, [ramp(3) * 2] * 2)
 
-    @unittest.skipIf(torch.__version__ < "2.7", "this release gives no warning")
     def test_fullgraph_warns_of_a_handler_that_runs_in_eager(self):
         def fn(t):
             try:

@@ -33,11 +33,11 @@ def masked_attention(q, k, v, mask, divisor):
     return torch.softmax(q @ k.transpose(-2, -1) / divisor + mask, -1) @ v
 
 
-def padded_attention(q, k, v, mask, fill=-math.inf, padding=0):
+def padded_attention(q, k, v, mask, fill=-math.inf, padding=0, kept=1):
     q, k, v = (t.transpose(1, 2) for t in (q, k, v))
     scores = q @ k.mT / 2.0
-    # Every row has a 0 and a 1.
-    flags = (mask > mask.mean(-1, keepdim=True)).float()
+    # Every row has a 0 and a `kept`.
+    flags = (mask > mask.mean(-1, keepdim=True)).float() * kept
     hidden = (flags == padding).view(4, 1, 1, 4).expand_as(scores)
     return scores.masked_fill(hidden, torch.tensor(fill)).softmax(-1) @ v
 
@@ -117,6 +117,11 @@ class AttentionFusionTests(TestCase):
     @with_the_patch
     def test_attention_is_fused_with_a_finite_fill(self):
         self.assertTrue(self.check(lambda *args: padded_attention(*args, -1e9), "cpu"))
+
+    def test_any_mask_value_but_zero_keeps_its_key(self):
+        self.assertTrue(
+            self.check(lambda *args: padded_attention(*args, kept=2), "cpu")
+        )
 
     def test_attention_is_fused_in_training(self):
         self.assertTrue(self.check(GENUINE["heads"], "cpu", training=True))
