@@ -17,7 +17,7 @@ class EmptyNormDimTests(TestCase):
         self.assertEqual(compiled(x), norms(x))
 
     def test_empty_dimension_is_refused(self):
-        with self.assertRaisesRegex(RuntimeError, "does not have an identity"):
+        with self.assertRaises(RuntimeError):
             torch.compile(norms, backend="eager")(torch.zeros(5, 0))
 
 

@@ -30,13 +30,11 @@ class RandomFloatDtypeTests(TestCase):
 
         self.check(fn, torch.arange(4.0))
 
-    def test_default_dtype_is_double(self):
+    def test_other_backends_keep_its_digits(self):
         def fn(x):
-            return x * random.uniform(2, 3)
+            return x + random.uniform(1e9, 1e9 + 60) - 1e9
 
-        self.addCleanup(torch.set_default_dtype, torch.get_default_dtype())
-        torch.set_default_dtype(torch.float64)
-        self.check(fn, torch.arange(4.0), backend="aot_eager")
+        self.check(fn, torch.arange(4.0).double(), backend="aot_eager")
 
     def test_changing_float_argument_keeps_its_digits(self):
         compiled = torch.compile(lambda x, scale: x * scale, backend="aot_eager")

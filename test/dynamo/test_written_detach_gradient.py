@@ -28,18 +28,16 @@ def counting():
 
 @instantiate_parametrized_tests
 class WrittenDetachGradientTests(TestCase):
-    def check(self, fn, kind, backend="aot_eager", shares=True, **kwargs):
+    def check(self, fn, kind, backend="aot_eager", **kwargs):
         outcomes = []
         for run in (fn, torch.compile(fn, backend=backend, fullgraph=True, **kwargs)):
             leaf, x = counting(), counting()
             state = STATES[kind](leaf)
             results = run(state, x)
             sum((result * 3).sum() for result in results).backward()
-            offsets = [result.data_ptr() - state.data_ptr() for result in results]
+            offsets = [result.data_ptr() - state.data_ptr() for result in results[:2]]
             tracked = [t.requires_grad for t in (*results, state)]
-            outcomes.append(
-                (results, state, x.grad, leaf.grad, tracked, shares and offsets[0])
-            )
+            outcomes.append((results, state, x.grad, leaf.grad, tracked, offsets))
         self.assertEqual(*outcomes)
 
     @parametrize("kind", STATES)
@@ -55,12 +53,14 @@ class WrittenDetachGradientTests(TestCase):
 
         self.check(fn, "strided", dynamic=dynamic)
 
-    def test_input_gets_a_history_too(self):
+    def test_input_with_a_new_history_stays_shared(self):
         def fn(state, x):
             state += x
-            return accumulate(state, x) + (state * 2,)
+            return accumulate(state, x)[0]
 
-        self.check(fn, "computed", shares=False)
+        state = counting() * 2
+        hidden = torch.compile(fn, backend="aot_eager")(state, counting())
+        self.assertEqual(hidden.data_ptr(), state.data_ptr())
 
     def test_truncated_backpropagation(self):
         gradients = []

@@ -1,5 +1,7 @@
 # Owner(s): ["module: inductor"]
 
+import unittest
+
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
 
@@ -13,6 +15,7 @@ class ShortCatStridesTests(TestCase):
                 torch.stack([matrix]),
                 torch.cat([image]),
                 torch.cat([image, image], 1),
+                torch.cat([image, image, torch.empty(0)]),
             ]
 
         matrix = torch.arange(20.0).view(4, 5).t()
@@ -21,6 +24,19 @@ class ShortCatStridesTests(TestCase):
         expected = fn(matrix, image)
         self.assertEqual(actual, expected)
         self.assertEqual([t.stride() for t in actual], [t.stride() for t in expected])
+
+    @unittest.skipIf(torch.__version__ < (2, 11), "the slice guards on that size")
+    @torch._dynamo.config.patch(capture_scalar_outputs=True)
+    def test_size_that_depends_on_data(self):
+        def fn(image, count):
+            n = count.item()
+            torch._check(n >= 0)
+            torch._check(n <= 2)
+            return torch.cat([image[:n]])
+
+        args = torch.arange(48.0).view(2, 2, 4, 3).permute(0, 3, 1, 2), torch.tensor(2)
+        compiled = torch.compile(fn, backend="aot_eager_decomp_partition")
+        self.assertEqual(compiled(*args).stride(), fn(*args).stride())
 
     def test_write_through_a_reshape(self):
         def fn(matrix):
