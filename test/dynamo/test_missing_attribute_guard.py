@@ -80,7 +80,7 @@ class MissingAttributeGuardTests(TestCase):
 
     def test_class_with_a_metaclass(self):
         options, x = abc.ABCMeta("Options", (), {}), torch.rand(3)
-        compiled = torch.compile(shifted, backend="eager")
+        compiled = torch.compile(shifted, backend="eager", fullgraph=True)
         self.assertEqual(compiled(x, options), -x)
         options.shift = 2
         self.assertEqual(compiled(x, options), x + 2)

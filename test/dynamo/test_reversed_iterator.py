@@ -44,6 +44,21 @@ class ReversedIteratorTests(TestCase):
         for x in (torch.ones(2, 3), torch.ones(4, 5)):
             self.assertEqual(compiled(x), fn(x))
 
+    def test_tensor_stays_a_sequence(self):
+        def fn(x):
+            rows = reversed(x.cumsum(0))
+            return rows[0], rows[-1], len(rows), list(rows), list(rows)
+
+        self.check(fn)
+
+    def test_method_that_returns_a_sequence(self):
+        class Stack(list):
+            def __reversed__(self):
+                return [self[1], self[0]]
+
+        stack = Stack([2, 3])
+        self.check(lambda x: x * reversed(stack)[0] + len(reversed(stack)))
+
     def test_consumers(self):
         def fn(x):
             rows, columns = reversed(x.shape)
