@@ -19,8 +19,8 @@ from torch.testing._internal.common_utils import (
 
 
 sys.path.append(os.path.dirname(os.path.abspath(__file__)))
-from batched_cpp_kernels import batched_cpp_kernels  # noqa: E402
-from each_device import on_each_device  # noqa: E402
+from batched_cpp_kernels import batched_cpp_kernels
+from each_device import on_each_device
 
 
 def attention(q, k, v, heads=None, key_dims=(0, 1, 3, 2), softmax_dim=-1):
