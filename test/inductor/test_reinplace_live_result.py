@@ -38,6 +38,16 @@ class ReinplaceLiveResultTests(AliasingTestCase):
         self.check(fn, *self.arguments(device))
 
     @on_each_device
+    def test_view_of_an_earlier_scatter(self, device):
+        def fn(table, at, row):
+            first = (table + 1).select_scatter(row, 0, 0)
+            view = first[1]
+            second = first.index_put((at,), row * view.sum())
+            return view * second.sum()
+
+        self.check(fn, *self.arguments(device))
+
+    @on_each_device
     def test_chain_of_updates_stays_in_place(self, device):
         def fn(table, at, row):
             table[at] = row

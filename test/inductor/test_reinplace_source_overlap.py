@@ -54,6 +54,18 @@ class ReinplaceSourceOverlapTests(AliasingTestCase):
         self.check(fn, counting(4, 2, device=device), at, links)
 
     @on_each_device
+    @unittest.skipIf(
+        torch.__version__ >= "2.15",
+        "the clone is kept, which makes this a case of index-put-own-indices",
+    )
+    def test_indices_longer_than_a_vector(self, device):
+        def fn(links, values):
+            links[links[:60].clone()] = values
+
+        links = torch.arange(100, device=device).roll(-30)
+        self.check(fn, links, torch.arange(60, device=device))
+
+    @on_each_device
     @parametrize("dynamic", (False, True))
     @unittest.skipUnless(hasattr(reinplace, "may_overlap"), "needs the patch")
     def test_parts_that_lie_apart_are_not_copied(self, device, dynamic):
