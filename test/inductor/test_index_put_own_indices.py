@@ -26,6 +26,13 @@ class IndexPutOwnIndicesTests(AliasingTestCase):
         self.check(fn, self.links(device), torch.arange(60, device=device))
 
     @on_each_device
+    def test_values_are_computed_from_the_target(self, device):
+        def fn(links, at):
+            links[at] = links[:60] + 1
+
+        self.check(fn, self.links(device), torch.arange(30, 90, device=device))
+
+    @on_each_device
     def test_other_indices_and_masks_need_no_buffer(self, device):
         def fn(links, at, counts):
             links[at + 1] = at
