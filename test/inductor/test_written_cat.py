@@ -40,6 +40,15 @@ class WrittenCatTests(AliasingTestCase):
         self.check_with(fn, device)
 
     @on_each_device
+    def test_part_of_an_input_is_written(self, device):
+        def fn(a, z, index):
+            y = a @ a
+            joined = torch.cat([y, z])
+            return joined, y.split(2)[0].index_put([index], z[:1])
+
+        self.check_with(fn, device)
+
+    @on_each_device
     def test_diagonal_of_a_stack_is_written(self, device):
         def fn(a, z, index):
             y = a @ a
