@@ -1,10 +1,9 @@
 import torch
 
 
-def any_large(x):
-    return (x > 17).amax(1)
+def any_positive(x):
+    return (x > 0).any(0).unfold(0, 2, 1).max(1)[0]
 
 
-print(
-    torch.compile(any_large)(torch.arange(38, dtype=torch.int32).view(2, 19)).tolist()
-)
+x = torch.tensor([[0, 3], [0, 0]], dtype=torch.int32)
+print(torch.compile(any_positive)(x).tolist())

@@ -1,9 +1,10 @@
 import torch
 
 
-def relink(links):
-    links[links[:3] + 1] = torch.arange(3)
-    return links
+def relink(links, values):
+    links[links[:60] + 1] = values
 
 
-print(torch.compile(relink)(torch.tensor([0, 2, 4, 5, 3, 1])).tolist())
+links = torch.arange(100).roll(-30)
+torch.compile(relink)(links, torch.arange(60))
+print(links[:4].tolist(), links[88:92].tolist())

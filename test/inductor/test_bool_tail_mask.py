@@ -7,10 +7,10 @@ from torch._dynamo.test_case import run_tests, TestCase
 class BoolTailMaskTests(TestCase):
     def test_comparison_of_another_dtype(self):
         def fn(*tensors):
-            masks = [t > 17 for t in tensors]
-            return [(mask.amax(1), (~mask).amin(1)) for mask in masks]
+            windows = [(t > 0).any(0).unfold(0, 2, 1) for t in tensors]
+            return [(window.max(1)[0], window.min(1)[0]) for window in windows]
 
-        x = torch.arange(38).view(2, 19) * torch.tensor([[1], [0]])
+        x = torch.tensor([[0, 3], [0, 0]])
         args = x.int(), x, x.double()
         self.assertEqual(torch.compile(fn, fullgraph=True)(*args), fn(*args))
 
