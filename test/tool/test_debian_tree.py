@@ -61,6 +61,7 @@ def readme_recipe():
 def test_the_tool_and_plain_git_make_the_same_tree(source, tmp_path):
     series = catalogue.load(RELEASE)
     assert series.patches
+    listed = list(dict.fromkeys([*series.names, *series.groups]))
     tree = tmp_path / "pytorch"
     shutil.copytree(source, tree, symlinks=True)
 
@@ -78,7 +79,7 @@ def test_the_tool_and_plain_git_make_the_same_tree(source, tmp_path):
     git("tag", "stock")
 
     tool("apply", tree)
-    assert applied(tree) == series.names
+    assert applied(tree) == listed
     # The last commit is the stamp.
     assert int(git("rev-list", "--count", "stock..")) == len(series.patches) + 1
     patched = snapshot()
@@ -90,7 +91,7 @@ def test_the_tool_and_plain_git_make_the_same_tree(source, tmp_path):
         assert not (source / test).exists(), f"{test} is one of upstream's names"
     run("sh", "-ec", readme_recipe(), cwd=tree)
     assert snapshot() == patched
-    assert applied(tree) == series.names
+    assert applied(tree) == listed
 
     # As Debian ships it, without git.
     git("reset", "--hard", "stock")
