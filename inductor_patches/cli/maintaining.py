@@ -137,11 +137,11 @@ def rebase(args: argparse.Namespace) -> int:
         raise Error(
             f"a rebase is under way in {root}; use --continue or --skip, or delete it"
         )
-    wanted = chosen(release, args.only)
     if resuming:
         tree = WorkTree(root)
         source = locate(args.source or tree.setting("source"))
     else:
+        wanted = chosen(release, args.only)  # a wrong name must leave no work tree
         source = _source(args, release)
         tree = WorkTree.create(root, release, source)
         tree.remember("source", str(source.python or source.root))
