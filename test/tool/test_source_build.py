@@ -26,6 +26,12 @@ from miniature_torch import (
 
 
 REPO = Path(__file__).resolve().parents[2]
+# The tool, less the gigabytes of free disk that it asks for a real tree.
+TOOL = """
+from inductor_patches.source_build.profiles import _NEEDS
+_NEEDS.update({name: (memory, 0) for name, (memory, _) in _NEEDS.items()})
+import inductor_patches.__main__
+"""
 
 
 class Project:
@@ -41,7 +47,7 @@ class Project:
         self.options = ["--system-packages", "--no-test"]
 
     def start(self, *args, **variables):
-        command = [sys.executable, "-m", "inductor_patches", "build-source", self.tree]
+        command = [sys.executable, "-c", TOOL, "build-source", self.tree]
         command += ["-o", self.dist, "--work", self.root / "work", *self.options, *args]
         return subprocess.Popen(
             command,
