@@ -109,7 +109,10 @@ def _prove(
                 for verdict in verify(copies, series, patches, step):
                     proofs.add(verdict)
                 if TOGETHER in due:
-                    proofs.add(verify_together(copies[0], series, step))
+                    if force:
+                        proofs.passed_files.clear()
+                    passed = proofs.passed_files
+                    proofs.add(verify_together(copies[0], series, step, passed))
     else:
         step("every proof is current")
     return list(filter(None, map(proofs.current, names)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import queue
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from inductor_patches.errors import Conflict
@@ -48,6 +48,14 @@ class Results:
     @property
     def clean(self) -> bool:
         return bool(self.passed) and not (self.failed or self.uncollected)
+
+    @property
+    def clean_files(self) -> set[str]:
+        def files(*tests: str) -> set[str]:
+            return {test.partition("::")[0] for test in tests}
+
+        ran = files(*self.passed, *self.skipped)
+        return ran - files(*self.failed, *self.uncollected)
 
     @property
     def counts(self) -> str:
@@ -106,12 +114,15 @@ def verify(
     return in_parallel(judge, patches, len(copies), progress)
 
 
-def verify_together(copy: ScratchTorch, series: Series, progress: Progress) -> Verdict:
-    """Run every test file whole, with the whole series."""
-    progress("running every test with the whole series")
+def verify_together(
+    copy: ScratchTorch, series: Series, progress: Progress, passed: Collection[str] = ()
+) -> Verdict:
+    """Run every test file whole, with the whole series, but for those that have `passed`."""
+    files = [f for f in test_files(series.everything) if f.name not in passed]
+    progress(f"running {len(files)} test files with the whole series")
     results = Results()
     try:
-        if files := test_files(series.everything):
+        if files:
             results.add(copy.runner(series.patches, "with").run(Choice(files)))
     except Conflict as conflict:
         return Verdict(TOGETHER, BROKEN, str(conflict))
@@ -119,9 +130,10 @@ def verify_together(copy: ScratchTorch, series: Series, progress: Progress) -> V
     if results.failed:
         reason = f"{len(results.failed)} failed, first {_first(results.failed)}"
         return Verdict(TOGETHER, BROKEN, reason, results)
-    if not results.clean:
+    if results.uncollected or not (results.passed or passed):
         return Verdict(TOGETHER, NOT_RUN, _nothing_ran(results), results)
-    return Verdict(TOGETHER, PROVEN, results.counts, results)
+    earlier = f"; {len(passed)} other files had passed" if passed else ""
+    return Verdict(TOGETHER, PROVEN, results.counts + earlier, results)
 
 
 def of_groups(series: Series, verdicts: Sequence[Verdict]) -> list[Verdict]:

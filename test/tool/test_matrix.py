@@ -1,5 +1,7 @@
 """matrix, the proofs that it stores, and the tables that are made from them."""
 
+import re
+
 import pytest
 import sample
 from sample import change, check, fix, OPS, PATCHES
@@ -75,6 +77,27 @@ def test_reruns_only_what_is_stale(tool, work):
     change(tool.data / "patches/2.11.0/first.patch", "'fixed'", "'better'")
     assert rerun(tool, *work) == ["first", "second", "together"]
     assert rerun(tool, "--force", *work) == [*sample.NAMES, "together"]
+
+
+def test_reruns_only_the_changed_file_with_the_whole_series(tool, work):
+    def files_run(*options):
+        result = tool.run("matrix", *work, *options)
+        return result.status, int(
+            re.findall(r"running (\d+) test files", result.err)[0]
+        )
+
+    sample.write_series(tool.data, trailers=LABELS)
+    third = tool.data / "test/dynamo/test_third.py"
+    text = third.read_text()
+    third.write_text(text + "\ndef test_more():\n    assert not torch\n")
+    assert files_run() == (1, 3)
+    assert files_run() == (1, 1)
+    third.write_text(text)
+    assert files_run() == (0, 1)
+    assert row(tool).endswith("| passes |")
+    assert files_run("--force") == (0, 3)
+    change(tool.data / "patches/2.11.0/first.patch", "'fixed'", "'better'")
+    assert files_run() == (0, 3)
 
 
 def test_patches_that_pass_alone_must_pass_together(tool, work):
