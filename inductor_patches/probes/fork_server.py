@@ -1,8 +1,8 @@
 """Imports once, and then runs pytest in a fork for each line of JSON that it reads.
 
 It first prints the files that it has imported, and then each run's exit status. Its argument
-says how far to import: `pytest`, `torch` or `dynamo`. It refuses the last if there is a
-GPU, as Dynamo could start CUDA, which does not survive a fork.
+says how far to import: `pytest`, `torch`, `dynamo` or `inductor`. It refuses the last two
+if there is a GPU, as Dynamo could start CUDA, which does not survive a fork.
 """
 
 from __future__ import annotations
@@ -42,12 +42,14 @@ def serve() -> None:
     importlib.import_module("pytest")
     if sys.argv[1] != "pytest":
         importlib.import_module("torch")
-    if sys.argv[1] == "dynamo":
+    if sys.argv[1] in ("dynamo", "inductor"):
         if sys.modules["torch"].cuda.device_count():
             return
         importlib.import_module("torch._dynamo.test_case")
         importlib.import_module("torch._dynamo.repro.after_dynamo")
         sys.modules["torch._dynamo.trace_rules"].get_torch_obj_rule_map()
+    if sys.argv[1] == "inductor":
+        importlib.import_module("torch._inductor.compile_fx")
     for name in _ALSO_USED:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)

@@ -53,7 +53,7 @@ class ScratchTorch:
         if not self._forking:
             self.overlay.set_patches(())
             env = self.env("imports", self._early_cache)
-            for imports in ("dynamo", "torch", "pytest"):
+            for imports in ("inductor", "dynamo", "torch", "pytest"):
                 self._forking.append(ForkingLauncher(self.overlay.python, imports, env))
         shutil.rmtree(self._early_cache)
         self._early_cache.mkdir()
