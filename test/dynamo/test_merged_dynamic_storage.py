@@ -26,6 +26,19 @@ class MergedDynamicStorageTests(TestCase):
     def test_inductor(self):
         self.check("inductor", torch.int16)
 
+    def test_storage_is_longer_than_the_inputs(self):
+        def fn(x, y):
+            x.add_(1)
+            return y[1:], x * y
+
+        compiled = torch.compile(fn, fullgraph=True)
+        for size in (6, 9):
+            outcomes = []
+            for run in (fn, compiled):
+                base = torch.arange(size)
+                outcomes.append((run(base[:6:2].detach(), base[:3].detach()), base))
+            self.assertEqual(*outcomes)
+
 
 if __name__ == "__main__":
     run_tests()

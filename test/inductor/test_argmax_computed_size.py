@@ -13,6 +13,12 @@ class ArgmaxComputedSizeTests(TestCase):
 
     def test_half_of_a_dynamic_size(self):
         def fn(x):
+            return x[:, : x.shape[1] // 2].argmax()
+
+        self.check(fn, torch.arange(30.0).mul(7).remainder(31).view(3, 10))
+
+    def test_transposed_half(self):
+        def fn(x):
             half = x[:, : x.shape[1] // 2]
             return half.argmax(), half.t().argmin()
 

@@ -77,6 +77,9 @@ def _spread(tensor: Any, shape: list[int], rng: random.Random) -> str:
         return f"spread({rng.randrange(100)}, {shape}, 0, 1.9, torch.int64).bool()"
     if tensor.dtype in (torch.int8, torch.uint8) and rng.random() < 0.5:
         low, high = torch.iinfo(tensor.dtype).min * (low < 0) or low, 127
+    if rng.random() < 0.3:
+        # Away from zero, which is what the unused lanes of a vector hold.
+        low, high = rng.choice(((max(low, high / 2), high), (low, min(high, low / 2))))
     return (
         f"spread({rng.randrange(100)}, {shape}, {low:.4g}, {high:.4g}, {tensor.dtype})"
     )
