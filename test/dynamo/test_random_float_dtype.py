@@ -36,6 +36,12 @@ class RandomFloatDtypeTests(TestCase):
 
         self.check(fn, torch.arange(4.0).double(), backend="aot_eager")
 
+    def test_complex_operator_keeps_its_digits(self):
+        def fn(x):
+            return x * random.uniform(1e9, 1e9 + 60) - 1e9
+
+        self.check(fn, torch.ones(2, dtype=torch.complex128))
+
     def test_changing_float_argument_keeps_its_digits(self):
         compiled = torch.compile(lambda x, scale: x * scale, backend="aot_eager")
         x = torch.ones(2, dtype=torch.float64)

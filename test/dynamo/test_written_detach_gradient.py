@@ -6,6 +6,7 @@ from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
     parametrize,
 )
+from torch.testing._internal.two_tensor import TwoTensor
 
 
 STATES = {
@@ -62,10 +63,25 @@ class WrittenDetachGradientTests(TestCase):
         hidden = torch.compile(fn, backend="aot_eager")(state, counting())
         self.assertEqual(hidden.data_ptr(), state.data_ptr())
 
-    def test_truncated_backpropagation(self):
+    def test_truncated_backpropagation_beside_a_subclass(self):
+        def fn(state, x, pair):
+            (hidden,) = accumulate(state, x)
+            return (hidden * hidden).sum(), hidden, pair + 1
+
+        gradients, pair = [], TwoTensor(torch.ones(2), torch.ones(2))
+        for run in (fn, torch.compile(fn, backend="aot_eager", fullgraph=True)):
+            state, x = torch.zeros(2, 3), counting()
+            for _ in range(3):
+                loss, state, _ = run(state, x, pair)
+                loss.backward()
+            gradients.append(x.grad)
+        self.assertEqual(*gradients)
+
+    @parametrize("requires_grad", (False, True))
+    def test_truncated_backpropagation(self, requires_grad):
         gradients = []
         for run in (accumulate, torch.compile(accumulate, fullgraph=True)):
-            state, x = torch.zeros(2, 3), counting()
+            state, x = torch.zeros(2, 3, requires_grad=requires_grad), counting()
             for _ in range(3):
                 (state,) = run(state, x.sin())
                 (state * state).sum().backward()
