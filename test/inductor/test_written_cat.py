@@ -49,6 +49,16 @@ class WrittenCatTests(AliasingTestCase):
         self.check_with(fn, device)
 
     @on_each_device
+    def test_view_of_a_scatter_is_written(self, device):
+        def fn(a):
+            y = a.select_scatter(a[0], 0, 1)
+            joined = torch.cat([y, a, y[7:]])
+            index = torch.tensor([3, 3, 0], device=device)
+            return joined, y[:5].index_add(0, index, y[:3])
+
+        self.check(fn, counting(10, device=device))
+
+    @on_each_device
     def test_diagonal_of_a_stack_is_written(self, device):
         def fn(a, z, index):
             y = a @ a
