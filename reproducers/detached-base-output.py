@@ -3,8 +3,10 @@ import torch
 
 def fn(x):
     y = x * x
-    return y.detach(), y[::2], y[1:]
+    return y.detach(), y[:, 1::2], y[1]
 
 
-results = torch.compile(fn)(torch.ones(4, requires_grad=True))
-print([result.requires_grad for result in results])
+x = torch.ones(2, 2, requires_grad=True)
+_, columns, row = torch.compile(fn)(x)
+(columns.sum() + row.sum()).backward()
+print(x.grad if x.grad is None else x.grad.tolist())
