@@ -30,6 +30,17 @@ class DetachedBaseOutputTests(TestCase):
 
         self.check(fn, dynamic=True)
 
+    def test_write_to_the_detached_result_is_noticed(self):
+        def fn(x):
+            y = x * 2
+            return y[:2], y[2:], y.detach()
+
+        head, _, detached = torch.compile(fn)(torch.ones(4, requires_grad=True))
+        loss = (head * head).sum()
+        detached.zero_()
+        with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+            loss.backward()
+
 
 if __name__ == "__main__":
     run_tests()
