@@ -55,6 +55,7 @@ class Outcome:
     detail: str = ""
     label: str = ""  # what `run` yielded it as
     positions: Sequence[int] = ()  # where it is in that
+    hung: bool = False
 
     @staticmethod
     def of(notes: dict[str, Any]) -> Outcome:
@@ -66,7 +67,8 @@ class Outcome:
             reason = f"before compiling, {died}" if died else notes["reason"]
             return Outcome(NOT_COMPARED, detail=reason)
         if "died" in notes:
-            return Outcome(DIFFERENT, notes["script"], "crash", notes["died"])
+            script, hung = notes["script"], "hung" in notes
+            return Outcome(DIFFERENT, script, "crash", notes["died"], hung=hung)
         if "kind" in notes:
             found = {k: v for k, v in notes.items() if k in Outcome.__annotations__}
             return Outcome(DIFFERENT, **found)

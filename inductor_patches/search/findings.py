@@ -31,7 +31,8 @@ def examine(case: Case, known: Sequence[Known], shrink: bool) -> Task[Finding]:
     backend = entry = None
     if outcome.result == DIFFERENT:
         entry = next((k for k in known if k.covers(case, outcome, shrunk=False)), None)
-        if shrink and not entry:
+        # Each attempt to shrink a hang could take the whole timeout.
+        if shrink and not entry and not outcome.hung:
             outcome, backend = yield from shrinking.shrink(case.search, outcome)
             entry = next(
                 (k for k in known if k.covers(case, outcome, shrunk=True)), None

@@ -86,6 +86,11 @@ def test_a_crash_and_a_hang_end_only_their_cases(search):
     }
 
 
+def test_a_hang_is_reported_as_drawn(search):
+    hang = ("--case", "spin/0.0", "--timeout", 1, "--json")
+    assert reported(search(*hang)) == reported(search(*hang, "--no-shrink"))
+
+
 def test_a_crash_is_shrunk(search):
     (found,) = reported(search("--case", "crash/0.0", "--json")).values()
     assert "def fn(a):\n    v1 = crash(a)\n    return [v1]\n" in found["script"]

@@ -92,7 +92,7 @@ class Forks:
         status = os.waitstatus_to_exitcode(os.waitpid(fork.pid, 0)[1])
         fork.pipe.close()
         if kind == "hung":
-            fork.notes["died"] = f"no answer in {self._seconds:g} s"
+            fork.notes.update(died=f"no answer in {self._seconds:g} s", hung=True)
         elif kind == "gone":
             how = signal.Signals(-status).name if status < 0 else f"status {status}"
             fork.notes["died"] = f"the process ended with {how}"
