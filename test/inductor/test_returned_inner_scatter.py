@@ -53,6 +53,25 @@ class ReturnedInnerScatterTests(AliasingTestCase):
         self.assertEqual(step(torch.compile(fn, fullgraph=True)), step(fn))
 
     @on_each_device
+    def test_inner_scatter_has_an_offset(self, device):
+        def fn(x):
+            table = x + 1
+            rows = table[1:].as_strided_scatter(-x[0, :2], (2,), (1,), 4)
+            return table.slice_scatter(rows, 0, 1), rows
+
+        self.check(fn, counting(3, 4, device=device))
+
+    @on_each_device
+    def test_inner_result_is_read_at_an_offset(self, device):
+        def fn(x):
+            table = x + 1
+            row = with_new_start(table[1])
+            return table.select_scatter(row, 0, 1), row.as_strided((2,), (1,), 5)
+
+        x = counting(3, 4, device=device)
+        self.assertEqual(torch.compile(fn, fullgraph=True)(x), fn(x))
+
+    @on_each_device
     def test_nested_assignment_stays_in_place(self, device):
         def fn(table):
             row = table[1]
