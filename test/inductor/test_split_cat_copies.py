@@ -70,8 +70,23 @@ class SplitCatCopiesTests(AliasingTestCase):
         self.check_on(device, fn)
 
     @on_each_device
+    def test_parts_are_returned(self, device):
+        def fn(x, y):
+            first, second, twice = x @ y, y @ x, x @ x
+            upper, lower = torch.cat([first, second]).split([4, 4])
+            return without_row(upper) + first, lower, parted(twice, twice)
+
+        self.check_on(device, fn)
+
+    @on_each_device
     def test_storage_is_addressed(self, device):
-        self.check_on(device, lambda x, y: parted(x, y)[0].as_strided((4,), (5,)) + 1)
+        def fn(x, y):
+            upper, _ = torch.cat([x, y]).split([4, 4])
+            left, _ = torch.cat([x, y], 1).split([1025, 1025], 1)
+            return [part.as_strided((4,), (1026,)) + 1 for part in (upper, left)]
+
+        x = counting(4, 1025, device=device)
+        self.check(fn, x, -x)
 
     @on_each_device
     def test_unobserved_pairs_are_dropped(self, device):

@@ -30,6 +30,15 @@ class WrittenCatTests(AliasingTestCase):
         self.check_with(fn, device)
 
     @on_each_device
+    def test_other_part_of_the_result_is_returned(self, device):
+        def fn(a, z, index):
+            y = a @ a
+            upper, lower = torch.cat([y, z]).split([5, 1])
+            return upper.index_put([index], z[:1])[:4] + y, lower
+
+        self.check_with(fn, device)
+
+    @on_each_device
     def test_input_is_written(self, device):
         def fn(a, z, index):
             y = a @ a
