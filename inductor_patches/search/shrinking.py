@@ -17,13 +17,18 @@ def shrink(search: str, outcome: Outcome) -> Task[tuple[Outcome, str]]:
     A fault before Inductor is shrunk without it, as that builds no kernel.
     """
     early = yield _job(search, outcome, "aot_eager")
-    if early.kind == outcome.kind:
+    if _alike(early, outcome):
         early = yield from _shrink(search, early)
         confirmed = yield _job(search, early, None)
-        if confirmed.kind == outcome.kind:
+        if _alike(confirmed, outcome):
             earliest = yield _job(search, early, "eager")
-            return confirmed, "eager" if earliest.kind == outcome.kind else "aot_eager"
+            return confirmed, "eager" if _alike(earliest, outcome) else "aot_eager"
     return (yield from _shrink(search, outcome)), INDUCTOR
+
+
+def _alike(attempt: Outcome, original: Outcome) -> bool:
+    # A hang has the kind of a crash, but is another fault, or just a busy machine.
+    return attempt.kind == original.kind and not attempt.hung
 
 
 def _job(search: str, outcome: Outcome, backend: str | None) -> dict[str, str]:
@@ -41,7 +46,7 @@ def _shrink(search: str, best: Outcome) -> Task[Outcome]:
             break
         seen.add(script)
         outcome = yield {"search": search, "script": script}
-        if outcome.kind == best.kind:
+        if _alike(outcome, best):
             best = outcome
         else:
             failed.add(name)

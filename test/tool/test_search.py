@@ -10,7 +10,7 @@ import sample
 
 from inductor_patches.errors import Error
 from inductor_patches.probes.searches.forks import Forks
-from inductor_patches.search import cases, edits, known, server
+from inductor_patches.search import cases, edits, known, server, shrinking
 
 
 @pytest.fixture
@@ -94,6 +94,16 @@ def test_a_hang_is_reported_as_drawn(search):
 def test_a_crash_is_shrunk(search):
     (found,) = reported(search("--case", "crash/0.0", "--json")).values()
     assert "def fn(a):\n    v1 = crash(a)\n    return [v1]\n" in found["script"]
+
+
+def test_a_crash_does_not_shrink_to_a_hang():
+    crash = cases.Outcome.of({"script": SHRUNK, "died": "SIGSEGV"})
+    task = shrinking.shrink("programs", crash)
+    job = next(task)
+    with pytest.raises(StopIteration) as end:
+        while True:
+            job = task.send(cases.Outcome.of({**job, "died": "no answer", "hung": 1}))
+    assert end.value.value == (crash, "inductor")
 
 
 @pytest.mark.parametrize(
