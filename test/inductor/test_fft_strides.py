@@ -19,6 +19,12 @@ class FftStridesTests(ViewTestCase):
     def test_first_dimension(self):
         self.check(lambda x: torch.fft.rfft(x, dim=0), (torch.randn(6, 5),))
 
+    def test_inverse_of_a_padded_view(self):
+        def fn(x):
+            return torch.fft.ifft((-x).permute(1, 2, 0), n=10, dim=1)
+
+        self.check(fn, (torch.randn(7, 5, 6),))
+
     def test_strides_of_fake_results(self):
         x = torch.randn(4, 5, 6)
         views = x, x.permute(2, 0, 1), x.transpose(0, 1)[:, ::2]
