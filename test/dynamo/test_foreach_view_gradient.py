@@ -1,6 +1,9 @@
 # Owner(s): ["module: dynamo"]
 
 
+import unittest
+from unittest import mock
+
 import torch
 from torch._dynamo.test_case import run_tests, TestCase
 
@@ -74,6 +77,16 @@ class ForeachViewGradientTests(TestCase):
         self.assertEqual(
             *[torch.autograd.grad(f(x)[0].sum(), x) for f in (fn, compiled)]
         )
+
+
+@unittest.skipUnless(torch.__version__ < "2.9", "every build counts a storage's users")
+class BuildWithoutCudaTests(ForeachViewGradientTests):
+    def setUp(self):
+        super().setUp()
+        bindings = mock.patch.dict(vars(torch._C))
+        bindings.start()
+        self.addCleanup(bindings.stop)
+        vars(torch._C).pop("_storage_Use_Count", None)
 
 
 if __name__ == "__main__":

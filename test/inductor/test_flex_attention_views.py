@@ -6,6 +6,7 @@ import sys
 import torch
 import torch._inductor.compile_fx  # before 2.9, kernel/ cannot be imported first
 from torch._dynamo.test_case import run_tests
+from torch._inductor.cpu_vec_isa import pick_vec_isa
 from torch.nn.attention.flex_attention import BlockMask, flex_attention
 from torch.testing._internal.common_utils import (
     instantiate_parametrized_tests,
@@ -22,6 +23,8 @@ from view_cases import FlexAttentionTestCase
 class FlexAttentionViewsTests(FlexAttentionTestCase):
     def setUp(self):
         super().setUp()
+        if not pick_vec_isa():
+            self.skipTest("flex_attention needs vector instructions on CPU")
         if torch.__version__ < "2.9" and torch.get_num_threads() == 2:
             # With two threads, 2.7 and 2.8 write invalid C++ for any flex_attention.
             self.addCleanup(torch.set_num_threads, 2)
