@@ -19,7 +19,7 @@ from aliasing_cases import AliasingTestCase, counting
 def in_another_layout(x):
     """A complex tensor that Inductor lays out otherwise than eager does."""
     y = F.pad((-x).permute(1, 2, 0), (0, 0, 0, 4))
-    return torch.complex(y, y + 1)
+    return y * (1 + 2j)
 
 
 # Only on CPU, as Triton cannot copy complex tensors.
