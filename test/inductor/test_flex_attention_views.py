@@ -23,12 +23,15 @@ from view_cases import FlexAttentionTestCase
 class FlexAttentionViewsTests(FlexAttentionTestCase):
     def setUp(self):
         super().setUp()
-        if not pick_vec_isa():
-            self.skipTest("flex_attention needs vector instructions on CPU")
         if torch.__version__ < "2.9" and torch.get_num_threads() == 2:
             # With two threads, 2.7 and 2.8 write invalid C++ for any flex_attention.
             self.addCleanup(torch.set_num_threads, 2)
             torch.set_num_threads(1)
+
+    def check(self, fn, shapes, device):
+        if device == "cpu" and not pick_vec_isa():
+            self.skipTest("flex_attention needs vector instructions on CPU")
+        super().check(fn, shapes, device)
 
     @on_each_device
     def test_value_with_an_offset(self, device):

@@ -58,13 +58,10 @@ class NegativeViewInputsTests(TestCase):
 
     @on_each_device
     def test_bit_set_inside_the_graph(self, device):
-        if torch.__version__ < "2.7":
-            self.skipTest("this release mistakes the strides of torch.complex")
-
         def fn(x):
             # Inductor lays this out otherwise than eager, so it copies the output.
             y = F.pad((-x).permute(1, 2, 0), (0, 0, 0, 4))
-            return torch.complex(y, y + 1).conj().imag
+            return (y * (1 + 2j)).conj().imag
 
         x = counting(7, 5, 6, device=device)
         result, code = run_and_get_code(torch.compile(fn, fullgraph=True), x)
