@@ -26,6 +26,15 @@ class ForeachViewGradientTests(TestCase):
 
         self.check(fn)
 
+    def test_view_of_a_view_that_is_gone(self):
+        def fn(x):
+            y = x + 1
+            column = y[1:].t()[2]
+            torch._foreach_mul_([y], 2.0)
+            return column + 1
+
+        self.check(fn)
+
     def test_write_through_windows(self):
         def fn(x):
             y = x + 1
@@ -58,6 +67,19 @@ class ForeachViewGradientTests(TestCase):
             norm = y.norm()
             torch._foreach_mul_([y], 2.0)
             return y * 3, norm
+
+        x = torch.ones(3, requires_grad=True)
+        compiled = torch.compile(fn, backend="aot_eager", fullgraph=True)
+        self.assertEqual(
+            *[torch.autograd.grad(f(x)[0].sum(), x) for f in (fn, compiled)]
+        )
+
+    def test_such_a_result_and_a_view_that_is_gone(self):
+        def fn(x):
+            y = x + 1
+            norm, total = y.norm(), y[1:].sum()
+            torch._foreach_mul_([y], 2.0)
+            return y + total, norm
 
         x = torch.ones(3, requires_grad=True)
         compiled = torch.compile(fn, backend="aot_eager", fullgraph=True)
