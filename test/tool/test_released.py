@@ -200,10 +200,18 @@ def test_export_still_takes_the_whole_series(tool, released, tmp_path):
     tool("export", "--release", released.release, repo)
     tool("apply", fresh)
     trailer = "--format=%(trailers:key=Patch-name,valueonly)"
-    exported = git(repo, "log", trailer, "--branches=inductor-patches/stack*").split()
-    applied = git(fresh, "log", trailer).split()
+    applied = set(git(fresh, "log", trailer).split())
     applied.remove("applied-patches")  # the stamp is no fix
-    assert sorted(exported) == sorted(applied)
+    stacks = "--branches=inductor-patches/stack*"
+    assert set(git(repo, "log", trailer, stacks).split()) == applied
+    # A branch that is held back repeats what it depends on. No other may.
+    ready = [
+        name
+        for branch in git(repo, "rev-parse", "--symbolic", stacks).split()
+        if "/stack-held-" not in branch
+        for name in git(repo, "log", trailer, branch).split()
+    ]
+    assert ready and len(ready) == len(set(ready))
 
 
 @pytest.mark.parametrize("kind", ["site", "checkout"])
