@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -196,13 +197,14 @@ def read_hunks(path: str, text: bytes, at: int) -> tuple[tuple[Hunk, ...], int]:
 
 def _split_lines(content: bytes) -> list[bytes]:
     # Not splitlines(), which also breaks at a lone carriage return.
-    *whole, last = content.split(b"\n")
-    return [line + b"\n" for line in whole] + ([last] if last else [])
+    return io.BytesIO(content).readlines()
 
 
 def _apply_hunks(hunks: tuple[Hunk, ...], content: bytes) -> bytes:
-    lines, plain = _split_lines(content), _split_lines(with_lf(content))
-    ending = line_ending(content)
+    lines = plain = _split_lines(content)
+    ending = b"\n"
+    if b"\r" in content:
+        plain, ending = _split_lines(with_lf(content)), line_ending(content)
     result: list[bytes] = []
     done = shift = 0
     for hunk in hunks:

@@ -12,11 +12,14 @@ from inductor_patches.series.plan import Content, Plan
 
 
 class MergingPlan(Plan):
-    def __init__(self, git: Git, commit: str, series: Series | None) -> None:
+    def __init__(
+        self, git: Git, commit: str, series: Series | None, only: Patch | None = None
+    ) -> None:
+        """Reads the files of the whole series ahead, or `only` those of one patch."""
         super().__init__(lambda path: git.read(f"{commit}:{path}"), with_tests=True)
         self._git = git
         self._series = series
-        patches = series.patches if series else ()
+        patches = [only] if only else series.patches if series else ()
         git.prefetch(
             f"{commit}:{p}" for patch in patches for p in (*patch.paths, *patch.tests)
         )

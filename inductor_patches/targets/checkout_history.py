@@ -39,7 +39,9 @@ class History:
         ] = []  # ours that still have effect, oldest first
         self.undone = MergingPlan(git, head, None)  # the files without them
         modes: dict[str, bool] = {}
-        for ours in self._unreverted():
+        unreverted = self._unreverted()
+        git.prefetch(f"{ours.commit}^" for ours in unreverted)
+        for ours in unreverted:
             try:
                 undone = self._undo(self.undone, ours, ours.changes(git))
                 if not (self._undo_modes(modes, ours) or undone):

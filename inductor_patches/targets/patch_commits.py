@@ -131,7 +131,7 @@ def _replayed(
     git: Git, ours: PatchCommit, changes: Changes, patch: Patch, series: Series
 ) -> Share | None:
     """Compares the commit with what today's patch gives on the same parent."""
-    plan = MergingPlan(git, f"{ours.commit}^", series)
+    plan = MergingPlan(git, f"{ours.commit}^", series, only=patch)
     with contextlib.suppress(Conflict, Mismatch):
         if ours.digest == patch.digest(with_tests=True):
             made = plan.apply(patch)
