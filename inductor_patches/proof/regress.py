@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,9 +71,12 @@ class Side:
         def step(what: str) -> None:
             self._progress(f"{choice.files[0].name} on {self._label}: {what}")
 
-        return Runner(Launcher(self._python), self.folder, self._timeout, step).run(
-            choice, fresh
-        )
+        # A run of a few tests must not hit what the whole file has compiled.
+        with tempfile.TemporaryDirectory(prefix="inductor-patches-") as cache:
+            env = {"TORCHINDUCTOR_CACHE_DIR": cache}
+            launcher = Launcher(self._python)
+            runner = Runner(launcher, self.folder, self._timeout, step, env)
+            return runner.run(choice, fresh)
 
 
 def _fingerprint(package: Path) -> str:

@@ -158,6 +158,23 @@ def test_state_left_by_an_earlier_test(sides, leak, status):
     ]
 
 
+@pytest.mark.parametrize("leak, status", [("True", 0), ("torch.PATCHED", 1)])
+def test_a_cache_entry_left_by_an_earlier_test(sides, leak, status):
+    sides.write(
+        "test_a.py",
+        f"""
+        entry = os.path.join(os.environ["TORCHINDUCTOR_CACHE_DIR"], "entry")
+        def test_leaks():
+            if {leak}: os.makedirs(entry, exist_ok=True)
+        def test_suffers(): assert not os.path.exists(entry)
+        """,
+    )
+    report = sides.report("test_a.py", status=status)["test_a.py"]
+    assert list(report["regressions" if status else "failing_on_both"]) == [
+        "test_suffers"
+    ]
+
+
 def test_full_finds_tests_that_no_longer_run(sides):
     sides.write(
         "test_a.py",
