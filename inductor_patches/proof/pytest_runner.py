@@ -82,7 +82,11 @@ def digest(*parts: object) -> str:
 
 
 class Runner:
-    """One Python and its torch. The results in `folder` are reused."""
+    """One Python and its torch. The results in `folder` are reused.
+
+    `env` must name an Inductor cache that no other torch uses: its keys do not cover
+    headers, which a patch may change.
+    """
 
     def __init__(
         self,
@@ -90,14 +94,15 @@ class Runner:
         folder: Path,
         timeout: float,
         progress: Progress = lambda _: None,
-        env: Mapping[str, str] | None = None,
+        *,
+        env: Mapping[str, str],
         machine_facts: Path | None = None,
     ) -> None:
         self.launcher = launcher
         self.folder = folder
         self.timeout = timeout
         self.progress = progress
-        self.env = env or {}
+        self.env = env
         self.machine_facts = machine_facts
 
     def run(self, choice: Choice, fresh: bool = False) -> Run:
@@ -159,8 +164,6 @@ class Runner:
             (scratch / "request.json").write_text(json.dumps(request))
             env = {
                 "INDUCTOR_PATCHES_REGRESS": str(scratch / "request.json"),
-                # Inductor's cache keys do not cover headers, which a patch may change.
-                "TORCHINDUCTOR_CACHE_DIR": str(self.folder / "inductor-cache"),
                 **self.env,
             }
             arguments = [

@@ -75,7 +75,7 @@ class Side:
         with tempfile.TemporaryDirectory(prefix="inductor-patches-") as cache:
             env = {"TORCHINDUCTOR_CACHE_DIR": cache}
             launcher = Launcher(self._python)
-            runner = Runner(launcher, self.folder, self._timeout, step, env)
+            runner = Runner(launcher, self.folder, self._timeout, step, env=env)
             return runner.run(choice, fresh)
 
 
