@@ -200,10 +200,10 @@ def test_export_still_takes_the_whole_series(tool, released, tmp_path):
     tool("export", "--release", released.release, repo)
     tool("apply", fresh)
     trailer = "--format=%(trailers:key=Patch-name,valueonly)"
-    applied = set(git(fresh, "log", trailer).split())
+    applied = git(fresh, "log", trailer).split()
     applied.remove("applied-patches")  # the stamp is no fix
     stacks = "--branches=inductor-patches/stack*"
-    assert set(git(repo, "log", trailer, stacks).split()) == applied
+    assert sorted(set(git(repo, "log", trailer, stacks).split())) == sorted(applied)
     # A branch that is held back repeats what it depends on. No other may.
     ready = [
         name
